@@ -12,6 +12,7 @@ viewer_sources += \
 	src/model/diff/runs.h src/model/findings/child.c src/model/findings/file.c \
 	src/model/findings/finding.c src/model/findings/finding.h src/model/findings/gc.c \
 	src/model/findings/gil.c src/model/findings/handoff.c src/model/findings/hangs.c \
+	src/model/findings/hot_branch.c src/model/findings/hot_branch.h \
 	src/model/findings/hot_code.c src/model/findings/hot_spots.c \
 	src/model/findings/hot_spots.h src/model/findings/imbalance.c src/model/findings/judge.c \
 	src/model/findings/judge.h src/model/findings/lock.c src/model/findings/memory.c \

@@ -117,6 +117,55 @@ static bool is_victim(const struct open_entry *entry)
     return !holder || has_stuck_task(entry->snapshot, holder);
 }
 
+/* The wait that the thread is in now, as the survey saw it; or null. */
+static const struct observed_wait *wait_now(const struct thread_time *owner,
+                                            const struct open_task *task,
+                                            const struct thread_state *thread)
+{
+    const struct task_time *const time = MAP_FIND(struct task_time, &owner->tasks, task->path);
+    for (size_t i = 0; time && i < time->waits.count; i++) {
+        const struct observed_wait *const each = &time->waits.items[i];
+        if (each->stack ? each->stack == thread->stack : each->call == thread->waits_in)
+            return each;
+    }
+    return NULL;
+}
+
+static bool does_other_tasks(const struct thread *thread, const struct path *task)
+{
+    MAP_EACH (const struct path_stats, other, &thread->tasks)
+        if (other->path != task && other->path->key.parent == task->key.parent &&
+            path_is_ordinary_task(other->path))
+            return true;
+    return false;
+}
+
+/*
+ * A wait for work also lasts far longer than usual when the work stops. A hang makes its own row
+ * look idle, so this asks for more: that the thread's jobs run in other tasks, or that it waits for
+ * a client, or in a place where it has waited before.
+ */
+static bool waits_for_work(const struct profile *profile, const struct open_entry *entry)
+{
+    const struct open_task *const task = entry->task;
+    const struct thread_state *const state = thread_of(entry);
+    const struct thread *const thread = process_thread(profile->process, task->thread);
+    const enum idle_mark mark = wait_survey_mark(profile->waits, task->path, thread);
+    if (mark != IDLE_UNMARKED || !state || state->kernel_state == 'R')
+        return mark == IDLE_MARKED;
+
+    const struct thread_time *const owner = wait_survey_thread(profile->waits, thread);
+    const struct observed_wait *const seen = owner ? wait_now(owner, task, state) : NULL;
+    if (seen)
+        return seen->purpose == PURPOSE_WORK &&
+               (seen->wait.outcome != OUTCOME_UNKNOWN || seen->wait.type == WAIT_ON_CLIENT ||
+                seen->wait.type == WAIT_ON_LISTENER || does_other_tasks(thread, task->path));
+    const struct split usual =
+        totals_split(&process_path_stats(profile->process, task->path)->totals);
+    return !task->path->merged->key.parent && usual.blocked_ns > usual.cpu_ns &&
+           does_other_tasks(thread, task->path);
+}
+
 /* "; it waits in fetch_reply on 10.0.0.7:5432", or as much of that as is known. */
 static void append_state(char **text, const struct profile *profile,
                          const struct thread_state *thread)
@@ -158,8 +207,8 @@ static void claim_stuck(const struct profile *profile, const struct rule_subject
     if (thread)
         append_state(&text, profile, thread);
     claim_add(
-        profile, subject,
-        (struct finding){FINDING_STUCK, .advice = STUCK_ADVICE,
+        profile, NULL,
+        (struct finding){FINDING_STUCK, .advice = STUCK_ADVICE, .path = subject->row->path,
                          .thread = thread ? process_thread(profile->process, thread->id) : NULL,
                          .evidence.type = EVIDENCE_OPEN},
         "%s", text)
@@ -173,7 +222,7 @@ void find_stuck(const struct profile *profile)
     struct map rows = {0}; /* struct stuck_row, by merged path */
     open_entries_add(&entries, &profile->scope, profile->process, profile->snapshot);
     VEC_EACH (entry, &entries) {
-        if (!entry->is_hang)
+        if (!entry->is_hang || waits_for_work(profile, entry))
             continue;
         const struct path *const path = entry->task->path->merged;
         for (const struct path *outer = path->key.parent; outer; outer = outer->key.parent)

@@ -2,66 +2,115 @@
  * The rule `hot_code`: one function stands out in the running time of a pool of threads. The pool
  * is judged with all of its tasks, since ten tasks with one function each are an even profile.
  */
-#include "model/findings/hot_spots.h"
+#include "model/data/pseudo.h"
+#include "model/findings/hot_branch.h"
 #include "model/findings/rule.h"
 
 #define ADVICE "Make that code do less, call it less often, or keep its results."
 
-/* Even thirds give no finding, and each of two large halves gives one. */
-static bool stands_out(double part, double third_largest, double whole)
+static bool is_io(struct site site)
 {
-    return part >= 0.2 * whole && part >= 1.5 * third_largest;
+    static const char *const calls[] = {"read", "write",  "send",  "recv",
+                                        "poll", "select", "accept"};
+    for (size_t i = 0;
+         site.callee && location_is_libc(site.callee->key.domain) && i < LENGTH(calls); i++)
+        if (strstr(site.callee->key.name, calls[i]) && !strstr(site.callee->key.name, "thread"))
+            return true;
+    return false;
 }
 
-static bool is_hot(const hot_spots *spots, const struct hot_spot *spot)
+/* A healthy server spends much of its CPU time in the kernel, reading and writing. */
+static double min_share_for(const struct hot_spot *spot)
 {
-    double all = 0;
-    VEC_EACH (each, spots)
-        all += (double)each->samples.count;
+    uint64_t io_ns = 0;
+    VEC_EACH (each, &spot->sites)
+        io_ns += is_io(each->site) ? each->ns : 0;
+    return io_ns > spot->samples.sum_ns / 2 ? 0.7 : 0.2;
+}
+
+/* Even thirds give no finding, and each of two large halves gives one. */
+static bool is_hot(const hot_spots *spots, const struct hot_spot *spot, uint64_t all_ns)
+{
     const double count = (double)spot->samples.count;
     const double third = spots->count > 2 ? (double)spots->items[2].samples.count : 0;
-    return stands_out(count, third, all) && is_beyond_chance(count, count + third, 0.5);
+    return spot->function && count >= 1.5 * third && is_beyond_chance(count, count + third, 0.5) &&
+           (double)spot->samples.sum_ns >= min_share_for(spot) * (double)all_ns;
 }
 
-struct hot_function {
-    const struct thread_pool *pool;
-    const char *name;
-};
-
-static uint64_t running_in_pool(const struct sampled_stack *stack, const void *context)
+static uint64_t running_in_pool(const struct sampled_stack *stack, const void *pool)
 {
-    const struct hot_function *const wanted = context;
-    return stack->pool == wanted->pool ? stack_working_ns(stack, NULL) : 0;
+    return stack->pool == pool ? stack_working_ns(stack, NULL) : 0;
 }
 
-static void claim_function(const struct profile *profile, struct hot_function hot)
+static uint64_t computing_in_pool(const struct sampled_stack *stack, const void *pool)
+{
+    const uint64_t ns = running_in_pool(stack, pool);
+    return ns && !is_io(stack_site(stack->path)) ? ns : 0;
+}
+
+static bool claim_spot(const struct profile *profile, const struct rule_subject *subject,
+                       const struct hot_spot *spot)
+{
+    if (!samples_are_significant(profile, subject, &spot->samples))
+        return false;
+    const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
+    char *const where = hot_spot_describe(spot, true);
+    claim_add(
+        profile, subject,
+        (struct finding){FINDING_HOT_CODE, .advice = ADVICE, .ns = ns, .cause = spot->function},
+        "%s runs %s of its time in %s", subject->name, subject_percent(subject, ns).text, where);
+    free(where);
+    return true;
+}
+
+static void claim_function(const struct profile *profile, const struct thread_pool *pool,
+                           const char *function)
 {
     VEC_EACH (subject, &profile->subjects) {
-        hot_spots spots = hot_spots_find(subject, 1, running_in_pool, &hot);
-        VEC_EACH (spot, &spots) {
-            if (spot->function != hot.name ||
-                !samples_are_significant(profile, subject, &spot->samples))
-                continue;
-            const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
-            char *const where = hot_spot_describe(spot, !subject->row);
-            claim_add(profile, subject,
-                      (struct finding){FINDING_HOT_CODE, .advice = ADVICE, .ns = ns,
-                                       .cause = spot->function},
-                      "%s runs %s of its time in %s", subject->name,
-                      subject_percent(subject, ns).text, where);
-            free(where);
-        }
+        hot_spots spots = hot_spots_find(subject, 1, running_in_pool, pool);
+        VEC_EACH (spot, &spots)
+            if (spot->function == function)
+                claim_spot(profile, subject, spot);
         hot_spots_free(&spots);
     }
 }
 
+static bool claim_branch(const struct profile *profile, const struct thread_pool *pool,
+                         uint64_t all_ns)
+{
+    bool is_found = false;
+    VEC_EACH (subject, &profile->subjects) {
+        if (subject->sampled.sum_ns <= all_ns / 2)
+            continue;
+        hot_spots spots = hot_branch_find(subject, computing_in_pool, pool, all_ns / 2);
+        VEC_EACH (spot, &spots)
+            is_found |= claim_spot(profile, subject, spot);
+        hot_spots_free(&spots);
+    }
+    return is_found;
+}
+
 static void judge_pool(const struct profile *profile, const struct thread_pool *pool)
 {
-    hot_spots spots = hot_spots_find(profile->subjects.items, profile->subjects.count,
-                                     running_in_pool, &(struct hot_function){.pool = pool});
-    for (size_t i = 0; i < MIN(spots.count, 2); i++)
-        if (spots.items[i].function && is_hot(&spots, &spots.items[i]))
-            claim_function(profile, (struct hot_function){pool, spots.items[i].function});
+    hot_spots spots =
+        hot_spots_find(profile->subjects.items, profile->subjects.count, running_in_pool, pool);
+    uint64_t all_ns = 0;
+    VEC_EACH (spot, &spots)
+        all_ns += spot->samples.sum_ns;
+    const struct hot_spot *hot[2] = {0};
+    for (size_t i = 0; i < MIN(spots.count, LENGTH(hot)); i++)
+        hot[i] = is_hot(&spots, &spots.items[i], all_ns) ? &spots.items[i] : NULL;
+    /* A function and one that it calls are one cause. */
+    if (hot[0] && hot[1] &&
+        (hot_spot_is_under(hot[0], hot[1]->function) ||
+         hot_spot_is_under(hot[1], hot[0]->function)))
+        hot[1] = NULL;
+
+    const bool dominates = hot[0] && hot[0]->samples.sum_ns > all_ns / 3;
+    if (dominates || !claim_branch(profile, pool, all_ns))
+        for (size_t i = 0; i < LENGTH(hot); i++)
+            if (hot[i])
+                claim_function(profile, pool, hot[i]->function);
     hot_spots_free(&spots);
 }
 

@@ -43,13 +43,16 @@ uint64_t stack_working_ns(const struct sampled_stack *stack, const void *context
     return ns;
 }
 
-static void add_stack(struct map *by_function, const struct sampled_stack *stack, uint64_t ns)
+static const char *name_of(struct site site)
 {
-    const struct site site = stack_site(stack->path);
-    const char *const function = site.function ? site.function->key.name : NULL;
+    return site.function ? site.function->key.name : NULL;
+}
+
+void hot_spot_add(struct hot_spot *spot, const struct sampled_stack *stack, struct site site,
+                  uint64_t ns)
+{
     const double part = (double)ns / (double)stack->samples.sum_ns;
-    struct hot_spot *const spot = MAP_GET(struct hot_spot, by_function, function);
-    spot->function = function;
+    spot->function = name_of(site);
     totals_add(&spot->samples,
                &(struct totals){(uint64_t)(part * (double)stack->samples.count + 0.5), ns,
                                 .measures = {.measured_ns = ns}});
@@ -63,8 +66,11 @@ hot_spots hot_spots_find(const struct rule_subject *subjects, size_t count, stac
     for (size_t i = 0; i < count; i++) {
         VEC_EACH (stack, &subjects[i].stacks) {
             const uint64_t ns = select(stack, context);
-            if (ns)
-                add_stack(&by_function, stack, ns);
+            if (!ns)
+                continue;
+            const struct site site = stack_site(stack->path);
+            const char *const function = name_of(site);
+            hot_spot_add(MAP_GET(struct hot_spot, &by_function, function), stack, site, ns);
         }
     }
     hot_spots spots = {0};
@@ -97,15 +103,28 @@ static const char *callee_of(struct site site, int depth)
     return site.callee ? site.callee->key.name : NULL;
 }
 
+/* Names that begin alike, as dictFind and dictAdd do, belong to one module. One of them is enough.
+ */
+static bool begin_alike(const struct path *a, const struct path *b)
+{
+    enum { PREFIX_BYTES = 3 };
+    return strncmp(a->key.name, b->key.name, PREFIX_BYTES) == 0;
+}
+
+/* The first caller is the function's own, and each further one is in another module. */
 static const char *caller_of(struct site site, int depth)
 {
     const struct path *function = site.function;
-    while (function && depth > 0) {
+    for (int found = 0; function && found < depth;) {
         const struct path *const caller = stack_caller(function);
-        depth -= !caller || caller->key.name != function->key.name;
+        found += !caller ||
+                 (found ? !begin_alike(caller, function) : caller->key.name != function->key.name);
         function = caller;
     }
-    return function ? function->key.name : NULL;
+    /* The function in which a thread started, or that is the task itself, adds nothing. */
+    const bool adds_nothing = !function || !stack_caller(function) ||
+                              (function->task && function->task->key.name == function->key.name);
+    return adds_nothing ? NULL : function->key.name;
 }
 
 /* The value that the property has for more than half of the spot's time, or null. */
@@ -124,19 +143,31 @@ static const char *majority(const struct hot_spot *spot, site_property *property
 
 char *hot_spot_describe(const struct hot_spot *spot, bool with_callers)
 {
-    const char *const callee = majority(spot, callee_of, 0), *const line =
-                                                                 majority(spot, line_of, 0);
+    const char *const callee = majority(spot, callee_of, 0);
+    const char *const line = majority(spot, line_of, 0);
     char *text = callee ? xprintf("%s, mostly calling %s", spot->function, callee)
                         : xstrcopy(spot->function);
     if (line)
         xappendf(&text, callee ? " at %s" : ", most at %s", line);
     for (int depth = 1; with_callers && depth <= MAX_CALLERS; depth++) {
         const char *const caller = majority(spot, caller_of, depth);
-        if (!caller || strcmp(caller, "main") == 0)
+        if (!caller)
             break;
         xappendf(&text, depth == 1 ? ", under %s" : " < %s", caller);
     }
     return text;
+}
+
+bool hot_spot_is_under(const struct hot_spot *spot, const char *function)
+{
+    uint64_t ns = 0;
+    VEC_EACH (each, &spot->sites) {
+        const struct path *at = each->site.function;
+        while (at && at->key.name != function)
+            at = at->key.parent;
+        ns += at ? each->ns : 0;
+    }
+    return ns > spot->samples.sum_ns / 2;
 }
 
 const char *subject_main_function(const struct rule_subject *subject)

@@ -28,9 +28,16 @@ hot_spots hot_spots_find(const struct rule_subject *subjects, size_t count, stac
                          const void *context);
 void hot_spots_free(hot_spots *spots);
 
+/* Counts so much of a stack's time in a spot, which takes the site's function for its own. */
+void hot_spot_add(struct hot_spot *spot, const struct sampled_stack *stack, struct site site,
+                  uint64_t ns);
+
+/* Whether most of its time was in calls from this function, however deep. */
+bool hot_spot_is_under(const struct hot_spot *spot, const char *function);
+
 /*
  * "find_matches, most at compress.c:13", or "copy_rows, mostly calling memcpy at t.c:4". Its
- * callers help where no task says what the work is for. Allocated.
+ * callers help if it is a mere helper. Allocated.
  */
 char *hot_spot_describe(const struct hot_spot *spot, bool with_callers);
 

@@ -15,6 +15,11 @@ static bool is_urgent(const struct claim *claim)
     return finding_stake(claim->finding.code) == STAKE_URGENT;
 }
 
+static bool is_lock(const struct claim *claim)
+{
+    return claim->finding.code == FINDING_LOCK || claim->finding.code == FINDING_GIL;
+}
+
 static bool is_dropped(const struct claim *claim)
 {
     return !claim->finding.message;
@@ -85,7 +90,8 @@ static void merge_repeats(struct claim *first, const struct claim *end)
 static bool explains(const struct claim *claim, const struct claim *victim)
 {
     const struct rule_subject *const culprit = victim->culprit;
-    if (!culprit || !claim->subject || is_urgent(claim))
+    /* A lack of CPU time slows everything, so it is a cause of its own. */
+    if (!culprit || !claim->subject || is_urgent(claim) || claim->finding.code == FINDING_STARVED)
         return false;
     if (!culprit->row)
         return claim->subject == culprit;
@@ -93,12 +99,20 @@ static bool explains(const struct claim *claim, const struct claim *victim)
            is_within(claim->finding.path, culprit->row->path);
 }
 
-/* A holder's slowness and its victim's wait are one cause. The largest explanation is joined on. */
+/*
+ * A holder's slowness and its victim's wait are one cause. The largest explanation is joined on. If
+ * that is a wait for a lock which takes most of the culprit's time, the lock is the finding.
+ */
 static void join_culprit(struct claim *victim, const claim_list *claims)
 {
     VEC_EACH (claim, claims) {
         if (claim == victim || is_dropped(claim) || !explains(claim, victim))
             continue;
+        if (is_lock(claim) && !is_lock(victim) && !is_urgent(victim) &&
+            claim->finding.share > 0.5) {
+            drop(victim, claim);
+            return;
+        }
         if (!has_same_cause(&victim->finding, &claim->finding))
             xappendf(&victim->finding.message, "; %s", claim->finding.message);
         drop(claim, victim);
@@ -126,7 +140,9 @@ void claims_merge(claim_list *claims)
         VEC_EACH (other, claims)
             if (!is_dropped(claim) && !is_dropped(other) &&
                 claim->finding.code < other->finding.code &&
-                has_same_cause(&claim->finding, &other->finding))
+                (has_same_cause(&claim->finding, &other->finding) ||
+                 (claim->culprit && claim->culprit == other->culprit &&
+                  claim->subject == other->subject)))
                 drop(other, claim);
 
     size_t kept = 0;

@@ -31,7 +31,7 @@ static void judge_stacks(const struct profile *profile, const struct rule_subjec
         const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
         const bool has_one_source =
             spot->samples.count >= subject->sampled.measures.page_faults / 5 * 4;
-        char *const where = hot_spot_describe(spot, !subject->row);
+        char *const where = hot_spot_describe(spot, true);
         claim_add(profile, subject,
                   (struct finding){FINDING_PAGE_FAULTS, .advice = ADVICE, .ns = ns,
                                    .cause = spot->function},

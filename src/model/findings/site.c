@@ -57,12 +57,26 @@ const struct path *stack_caller(const struct path *function)
     return innermost(function->key.parent, is_in_library(function));
 }
 
+/* Whether code without a name, other than the runtime's, ran beneath `outer`. That may be null. */
+static bool has_unnamed_code(const struct path *stack, const struct path *outer)
+{
+    for (; is_frame(stack) && stack != outer; stack = stack->key.parent)
+        if (stack->key.domain[0] && !is_named(stack) && !is_in_runtime(stack))
+            return true;
+    return false;
+}
+
 struct site stack_site(const struct path *stack)
 {
     /* If only `main` stands above a library, that library is the program. */
     struct site site = {.function = innermost(stack, false)};
     if (!site.function || !stack_caller(site.function))
         site.function = innermost(stack, true);
+    /* In a stripped program the outermost function may be all that has a name. It says nothing. */
+    if ((!site.function || !innermost(site.function->key.parent, true)) &&
+        has_unnamed_code(stack, site.function))
+        return (struct site){0};
+
     for (const struct path *path = stack; is_frame(path) && path != site.function;
          path = path->key.parent) {
         if (is_named(path) && !is_internal(path) && (site.function || !site.callee))

@@ -53,3 +53,27 @@ Test(hangs, a_task_that_is_stuck_on_several_threads_is_one_finding_and_comes_fir
     assert_is(scene_findings()->count, 2);
     assert_is(scene_findings()->items[0].code, FINDING_STUCK);
 }
+
+Test(hangs, a_wait_for_work_is_not_stuck_when_the_work_stops)
+{
+    const uint32_t id = on_thread("worker")->id;
+    measured("run job", 100, SCENE_RUNNING, 50);
+    measured("take job", 100, SCENE_BLOCKED, 100);
+    vec_push(&scene_update()->snapshot.open,
+             (struct open_task){task_path("take job"), 5 * SECOND, 5 * SECOND, 1, .thread = id});
+    scene_moment(10);
+    cr_assert_str_empty(verdict());
+}
+
+Test(hangs, a_threads_only_task_is_stuck_though_it_usually_waits)
+{
+    const uint32_t id = on_thread("worker")->id;
+    on_thread("worker")->waits_in = catalog_name(&session.catalog, "futex", SIZE_MAX);
+    on_thread("worker")->kernel_state = 'S';
+    measured("request", 100, SCENE_BLOCKED, 100);
+    vec_push(&scene_update()->snapshot.open,
+             (struct open_task){task_path("request"), 5 * SECOND, 5 * SECOND, 1, .thread = id,
+                                .measures = {.measured_ns = 5 * SECOND, .blocked_ns = 5 * SECOND}});
+    scene_moment(10);
+    assert_has(verdict(), "stuck: request has been stuck for 5.00s on worker");
+}

@@ -21,7 +21,7 @@ Test(hot_code, a_library_is_named_with_the_function_that_calls_it)
     cr_assert_str_eq(verdict(),
                      "hot_code: copy runs 100% of its time in copy_rows, mostly calling memcpy at "
                      "t.c:4\nhot_code: solver runs 100% of its time in solve, mostly calling "
-                     "dgemm_, under step < run\n");
+                     "dgemm_, under step\n");
 }
 
 Test(hot_code, an_even_profile_gives_none_within_a_task_or_across_tasks)
@@ -59,7 +59,7 @@ Test(hot_code, one_function_under_several_tasks_threads_and_processes_is_one_fin
         on_thread(text("worker-%d", i));
         ran(NULL, "work;hash", 900);
     }
-    cr_assert_str_eq(verdict(), "hot_code: worker-* runs 100% of its time in hash, under work (in "
+    cr_assert_str_eq(verdict(), "hot_code: worker-* runs 100% of its time in hash (in "
                                 "other processes too)\n");
     assert_is(scene_findings()->items[0].ns, 2600 * NS_PER_MS);
 }
@@ -71,4 +71,49 @@ Test(hot_code, without_stacks_it_names_the_task)
     measured("request", 100, SCENE_RUNNING, 100);
     cr_assert_str_eq(verdict(), "hot_code: compress runs for 100% of its time, and uses 80% of the "
                                 "tasks' CPU time; --stacks would name the function\n");
+}
+
+#define SERVER "main;loop;read_query;parse;dispatch;call;"
+
+Test(hot_code, a_slow_command_is_named_though_its_time_is_spread_over_many_functions)
+{
+    for (int i = 0; i < 6; i++) {
+        ran(NULL, text(SERVER "union_command;add;step%d", i), 70);
+        ran(NULL, text(SERVER "union_command;next;walk%d", i), 60);
+    }
+    ran(NULL, SERVER "union_command;release", 120);
+    ran(NULL, SERVER "get_command", 100);
+    cr_assert_str_eq(verdict(), "hot_code: main runs 90% of its time in union_command, under call "
+                                "< dispatch\n");
+}
+
+Test(hot_code, a_healthy_server_gives_none)
+{
+    ran(NULL, "main;loop;before_sleep;flush;write_reply;send_bytes;write@libc.so.6", 550);
+    ran(NULL, "main;loop;read_query;read@libc.so.6", 150);
+    for (int i = 0; i < 10; i++)
+        ran(NULL, text(SERVER "command%d", i), 30);
+    cr_assert_str_empty(verdict());
+}
+
+Test(hot_code, an_even_profile_deep_in_a_stack_gives_none)
+{
+    for (int i = 0; i < 8; i++)
+        ran(NULL, text(SERVER "step%d", i), 120);
+    cr_assert_str_empty(verdict());
+}
+
+Test(hot_code, a_function_and_its_callee_are_one_finding)
+{
+    ran(NULL, "main;list_keys", 600);
+    ran(NULL, "main;list_keys;next_entry", 400);
+    cr_assert_str_eq(verdict(), "hot_code: main runs 60% of its time in list_keys\n");
+}
+
+Test(hot_code, a_stripped_program_is_not_blamed_on_its_start)
+{
+    ran(NULL, "__libc_start_main@libc.so.6;[shop];[shop]", 1000);
+    on_thread("worker");
+    ran(NULL, "start_thread@libc.so.6;exported_start;[shop];[shop]", 1000);
+    cr_assert_str_empty(verdict());
 }
