@@ -191,7 +191,7 @@ static void take_ownership(const struct path_tree *tree, struct path_node *node)
     seg_store(node->shared->stats.max, 0);
 }
 
-struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
+struct path_node *tree_claim_node(struct path_tree *tree, const struct path_node *parent,
                             const struct node_key *key)
 {
     const uint64_t attributes_hash = tree_attributes_hash(key);

@@ -79,12 +79,9 @@ extern struct path_node tree_root;
 /* Makes the "(other)" nodes, and publishes all nodes in `list`. False without memory. */
 bool tree_start(struct path_tree *tree, _Atomic seg_offset *list);
 
-/*
- * Finds or makes the node. Without room for it, gives the "(other)" node of its kind, or null for a
- * facet. A facet's parent is a task's node in this tree, or the root.
- */
-struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
-                            const struct node_key *key);
+/* The slow half of tree_node, for a node that the present thread has not used before. */
+struct path_node *tree_claim_node(struct path_tree *tree, const struct path_node *parent,
+                                  const struct node_key *key);
 
 /* Without these limits, tasks that each name the previous as parent would make endless paths. */
 enum { TREE_MAX_LINKS = 8, TREE_DEEPEST_LINK_TARGET = 64 };
@@ -139,4 +136,16 @@ static ALWAYS_INLINE struct path_node *tree_find(const struct path_tree *tree,
            unlikely(!tree_matches(tree, node, parent, domain, name, attributes_hash)))
         node = node->chain;
     return node;
+}
+
+/*
+ * Finds or makes the node. Without room for it, gives the "(other)" node of its kind, or null for a
+ * facet. A facet's parent is a task's node in this tree, or the root.
+ */
+static inline struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
+                                          const struct node_key *key)
+{
+    struct path_node *const node =
+        tree_find(tree, parent, key->domain, key->name, tree_attributes_hash(key));
+    return likely(node) ? node : tree_claim_node(tree, parent, key);
 }

@@ -259,6 +259,9 @@ void slow_offer(struct slow_writer *writer, const struct task_instance *instance
     budget_spend(&writer->offers_due, real_now, OFFER_SPACING_TICKS, OFFER_BURST);
 
     node->slow_threshold = scale_by_ratio(threshold, CLOCK_NS_PER_MS, per_ms);
+    /* The conversions round down, which would have every instance of the same length offered. */
+    if (threshold >= offered.duration && node->slow_threshold < duration)
+        node->slow_threshold = duration;
     node->slow_threshold_expiry =
         collector_state->header->identity.start_ticks + ((period_of(now) + 1) << period_log2());
 }
