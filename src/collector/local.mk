@@ -24,7 +24,8 @@ collector_sources = \
 	src/collector/core/tagging_fast.h src/collector/core/task_stack.c \
 	src/collector/core/task_stack.h src/collector/core/task_tags.c \
 	src/collector/core/task_tags.h src/collector/core/thread_slot.c \
-	src/collector/core/thread_slot.h src/collector/core/value_text.c \
+	src/collector/core/thread_slot.h src/collector/core/user_clock_fast.h \
+	src/collector/core/value_text.c \
 	src/collector/core/value_text.h src/collector/core/wait_accounting.c \
 	src/collector/core/wait_accounting.h src/collector/sources/itt/api_init.c \
 	src/collector/sources/itt/clock_domains.c src/collector/sources/itt/control_calls.c \

@@ -33,6 +33,8 @@ COLLECTOR_SYNC_CALLS(DECLARE_CALL)
 /* The quicker versions of some calls; see task_calls.c. */
 __typeof__(call_task_begin) fast_task_begin, standby_task_begin, standby_task_begin_overlapped;
 __typeof__(call_task_begin_fn) fast_task_begin_fn;
+__typeof__(call_task_begin_ex) fast_task_begin_ex;
+__typeof__(call_task_end_ex) fast_task_end_ex;
 __typeof__(call_task_end) fast_task_end, standby_task_end;
 __typeof__(call_task_end_overlapped) standby_task_end_overlapped;
 __typeof__(call_metadata_add) standby_metadata_add;

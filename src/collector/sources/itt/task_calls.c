@@ -6,6 +6,7 @@
 #include "collector/core/loaded_modules.h"
 #include "collector/core/nested_fast.h"
 #include "collector/core/standby_skip.h"
+#include "collector/core/user_clock_fast.h"
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
 #include "collector/sources/itt/runtimes/flow_graphs.h"
@@ -69,6 +70,15 @@ void call_task_begin_ex(const __itt_domain *domain, __itt_clock_domain *clock, _
     begin_nested(domain, &id, &parent, name, NULL, &start);
 }
 
+void fast_task_begin_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time,
+                        __itt_id id, __itt_id parent, __itt_string_handle *name)
+{
+    if (likely(id_is_null(&id) && id_is_null(&parent)))
+        nested_begin_given(name_of_domain(domain), name_of_string(name), stamp_given(clock, time));
+    else
+        call_task_begin_ex(domain, clock, time, id, parent, name);
+}
+
 void call_task_begin_fn_ex(const __itt_domain *domain, __itt_clock_domain *clock,
                            __itt_timestamp time, __itt_id id, __itt_id parent, void *function)
 {
@@ -99,6 +109,11 @@ void standby_task_end(const __itt_domain *domain)
 void call_task_end_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time)
 {
     nested_end(name_of_domain(domain), stamp_given(clock, time));
+}
+
+void fast_task_end_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time)
+{
+    nested_end_given(name_of_domain(domain), stamp_given(clock, time));
 }
 
 void call_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
