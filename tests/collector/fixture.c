@@ -7,6 +7,7 @@
 #include "collector/base/segment_file.h"
 
 struct interned_name *domain;
+uint64_t ticks_per_ms = MS;
 
 static uint64_t now_ns = 1000 * MS, cpu_ns = MS, ready_ns;
 static struct rusage usage = {.ru_nvcsw = 1};
@@ -17,6 +18,7 @@ int fake_clock_gettime(clockid_t clock, struct timespec *time) __asm__("__wrap_c
 int fake_getrusage(int who, struct rusage *result) __asm__("__wrap_getrusage");
 uint64_t fake_run_queue_open(void) __asm__("__wrap_run_queue_open");
 uint64_t fake_run_queue_wait_ns(void) __asm__("__wrap_run_queue_wait_ns");
+uint64_t fake_ticks_per_ms(void) __asm__("__wrap_clock_ticks_per_ms");
 
 int fake_clock_gettime(clockid_t clock, struct timespec *time)
 {
@@ -41,6 +43,11 @@ uint64_t fake_run_queue_open(void)
 uint64_t fake_run_queue_wait_ns(void)
 {
     return ready_ns;
+}
+
+uint64_t fake_ticks_per_ms(void)
+{
+    return ticks_per_ms;
 }
 
 void fixture_start(void)

@@ -16,6 +16,9 @@
 
 extern struct interned_name *domain;
 
+/* The rate at which the core compares the durations of user clocks with ticks. */
+extern uint64_t ticks_per_ms;
+
 /* Gives the calling thread a slot in a new segment. */
 void fixture_start(void);
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "collector/core/api.h"
-#include "collector/core/nested_fast.h"
+#include "collector/core/user_clock_fast.h"
 #include "collector/fixture.h"
 
 TestSuite(nested, .init = fixture_start, .timeout = 60);
@@ -90,10 +90,15 @@ Test(nested, a_task_begun_in_a_pause_takes_its_own_end)
     assert_u64(local_get()->slot->tree.count, KINDS + 1);
 }
 
+/* An executable's thread-local storage is always static, which local_setup cannot tell. */
+static void allow_fast_paths(void)
+{
+    local_offset = (char *)local_get() - (char *)__builtin_thread_pointer();
+}
+
 Test(nested, the_fast_path_counts_as_the_general_one_does)
 {
-    /* An executable's thread-local storage is always static, which local_setup cannot tell. */
-    local_offset = (char *)local_get() - (char *)__builtin_thread_pointer();
+    allow_fast_paths();
     for (uint64_t i = 1; i <= 100; i++) {
         task("general", i);
         for (int repeat = 0; repeat < 2; repeat++) {
@@ -105,4 +110,35 @@ Test(nested, the_fast_path_counts_as_the_general_one_does)
     assert_u64(total_of(node_of(NULL, KIND_TASK, "general")), 5050);
     assert_u64(total_of(node_of(NULL, KIND_TASK, "fast")), 10100);
     assert_u64(count_of(node_of(NULL, KIND_TASK, "fast")), 200);
+}
+
+/* Returns the task's node. */
+static const struct path_node *task_on_user_clock(uint64_t start, uint64_t duration)
+{
+    nested_begin_given(domain, name_of_text("given"), (struct stamp){start, 1, STAMP_GIVEN});
+    const struct path_node *const node = local_get()->slot->stack.top->node;
+    nested_end_given(domain, (struct stamp){start + duration, 1, STAMP_GIVEN});
+    return node;
+}
+
+Test(nested, the_total_on_a_user_clock_saturates)
+{
+    allow_fast_paths();
+    const struct path_node *node = NULL;
+    for (int i = 0; i < 100; i++)
+        node = task_on_user_clock(0, INT64_MAX / 20);
+    assert_u64(count_of(node), 100);
+    assert_u64(total_of(node), INT64_MAX);
+}
+
+Test(nested, equal_durations_on_a_user_clock_are_not_offered_as_slow_for_ever)
+{
+    allow_fast_paths();
+    ticks_per_ms = 2599999;
+    const struct path_node *node = NULL;
+    for (uint64_t i = 0; i < 100; i++)
+        node = task_on_user_clock(i * MS, 667);
+    assert_u64(total_of(node), 66700);
+    cr_assert_not(slow_may_retain(node, 667, ticks_now()));
+    cr_assert(slow_may_retain(node, 668, ticks_now()));
 }

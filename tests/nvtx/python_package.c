@@ -98,9 +98,9 @@ Test(python_package, a_pop_with_no_push_closes_no_range_of_another_domain)
     assert_is(warning_count(process, "unmatched_end"), 2);
 }
 
-static bool is_in_standby(void)
+static bool is_listed_as(const char *state)
 {
-    return strstr(run_ok("itt-top list"), " standby ");
+    return strstr(run_ok("itt-top list"), text(" %s ", state));
 }
 
 Test(python_package, standby_counts_only_what_begins_while_watched)
@@ -109,14 +109,14 @@ Test(python_package, standby_counts_only_what_begins_while_watched)
         target_start("itt-top exec --standby -- %s", python("scenes.py obedient"));
     tell(target, "nvtx.push_range('old', domain='a'); nvtx.push_range('old', domain='b')");
     tell(target, "nvtx.pop_range('a'); nvtx.push_range('old'); old = nvtx.start_range('old')");
-    cr_assert(is_in_standby());
+    cr_assert(is_listed_as("standby"));
 
     struct target *const viewer = target_start("itt-top report --follow -d 0.1 -o /dev/null");
-    WAIT_UNTIL(!is_in_standby());
+    WAIT_UNTIL(is_listed_as("alive"));
     tell(target, "nvtx.push_range('new', domain='a'); new = nvtx.start_range('started')");
     tell(target, "nvtx.pop_range('b'); nvtx.pop_range(); nvtx.end_range(old)");
     target_finish(viewer, SIGTERM);
-    WAIT_UNTIL(is_in_standby());
+    WAIT_UNTIL(is_listed_as("standby"));
     tell(target, "nvtx.push_range('late', domain='a', category=1); nvtx.mark('late')");
     tell(target, "nvtx.pop_range('a'); nvtx.pop_range('a'); nvtx.end_range(new)");
 
@@ -133,6 +133,11 @@ Test(python_package, doctor_says_why_ranges_do_not_arrive)
     struct target *const unset = target_start("%s", command);
     tell(unset, "nvtx.mark('a')");
     assert_has(run("itt-top doctor %d", unset->pid).out, "NVTX_INJECTION64_PATH is not set");
+
+    struct target *const with_itt =
+        target_start("itt-top exec env -u NVTX_INJECTION64_PATH %s", command);
+    tell(with_itt, "import ctypes; ctypes.CDLL('" BUILD_DIR "/tests/programs/plugin.so')");
+    assert_has(run("itt-top doctor %d", with_itt->pid).out, "at its first ITT call");
 
     struct target *const idle = target_start("env $(itt-top env --plain) %s", command);
     tell(idle, "pass");

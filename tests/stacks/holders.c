@@ -119,6 +119,17 @@ Test(holders, a_process_that_refuses_ptrace_access_is_not_taken_for_healthy)
     assert_refusal(user, start_waits(text("%s itt-top exec", user), "hidden")->pid, "not dumpable");
 }
 
+/* The kernel may have no Yama, so the viewer is shown a setting of the test's own. */
+Test(holders, a_refusal_under_yama_names_the_option_that_lifts_it)
+{
+    require(run("unshare -m true").status == 0, "permission to make namespaces");
+    const char *const user = as_plain_user();
+    assert_refusal(text("unshare -m sh -c 'mount -t tmpfs x /proc/sys/kernel && cd /proc/sys/kernel && "
+                        "mkdir yama && echo 1 >yama/ptrace_scope && cd / && exec \"$@\"' - %s", user),
+                   start_waits(text("%s itt-top exec", user), "hidden")->pid,
+                   "`itt-top exec --allow-ptrace`");
+}
+
 Test(holders, a_filter_that_hides_the_holders_is_named)
 {
     build("refuse", "");

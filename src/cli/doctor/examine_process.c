@@ -198,23 +198,31 @@ static char *api_obstacle(struct examined_process *process, const struct task_ap
 static struct diagnosis examine_missing_collector(struct examined_process *process)
 {
     char *obstacle = executable_obstacle(format_short("/proc/%d/exe", process->pid).text, false);
-    const struct task_api *used = NULL;
-    for (const struct task_api *api = task_apis; api < task_apis + TASK_APIS && !obstacle; api++) {
-        if (uses_api(process, api)) {
-            used = used ? used : api;
-            obstacle = api_obstacle(process, api);
+    if (obstacle)
+        return (struct diagnosis){DIAGNOSIS_FAULT, obstacle};
+
+    /* One API that can reach the collector is enough. */
+    for (const struct task_api *api = task_apis; api < task_apis + TASK_APIS; api++) {
+        if (!uses_api(process, api))
+            continue;
+        char *const own = api_obstacle(process, api);
+        if (!own) {
+            free(obstacle);
+            return DIAGNOSIS(NOT_YET,
+                             "has not loaded the collector yet; it will at its first %s call, so "
+                             "give it some work",
+                             api->name);
         }
+        if (obstacle)
+            free(own);
+        else
+            obstacle = own;
     }
     if (obstacle)
         return (struct diagnosis){DIAGNOSIS_FAULT, obstacle};
-    if (!used)
-        return (struct diagnosis){
-            get_variable(process, ITT_LIBRARY_VARIABLE) ? DIAGNOSIS_NOT_YET : DIAGNOSIS_FAULT,
-            xstrcopy("has no ITT in the program or its libraries, nor NVTX. " NO_ITT_ADVICE)};
-    return DIAGNOSIS(NOT_YET,
-                     "has not loaded the collector yet; it will at its first %s call, so give it "
-                     "some work",
-                     used->name);
+    return (struct diagnosis){
+        get_variable(process, ITT_LIBRARY_VARIABLE) ? DIAGNOSIS_NOT_YET : DIAGNOSIS_FAULT,
+        xstrcopy("has no ITT in the program or its libraries, nor NVTX. " NO_ITT_ADVICE)};
 }
 
 static struct diagnosis examine_running(struct examined_process *process, const char *name)
