@@ -6,7 +6,7 @@
 
 SUITE(python_package);
 
-enum { NS_PER_MS = 1000000 };
+#define NS_PER_MS INT64_C(1000000)
 
 static const char *python(const char *arguments)
 {

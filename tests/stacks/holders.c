@@ -119,15 +119,21 @@ Test(holders, a_process_that_refuses_ptrace_access_is_not_taken_for_healthy)
     assert_refusal(user, start_waits(text("%s itt-top exec", user), "hidden")->pid, "not dumpable");
 }
 
-/* The kernel may have no Yama, so the viewer is shown a setting of the test's own. */
+/*
+ * The kernel may have no Yama. So the viewer is shown a setting of the test's own, and a target in
+ * another group, which the kernel refuses with the same error.
+ */
 Test(holders, a_refusal_under_yama_names_the_option_that_lifts_it)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");
     const char *const user = as_plain_user();
-    assert_refusal(text("unshare -m sh -c 'mount -t tmpfs x /proc/sys/kernel && cd /proc/sys/kernel && "
-                        "mkdir yama && echo 1 >yama/ptrace_scope && cd / && exec \"$@\"' - %s", user),
-                   start_waits(text("%s itt-top exec", user), "hidden")->pid,
-                   "`itt-top exec --allow-ptrace`");
+    run_ok("mkdir -p kernel/yama kernel/random && echo 1 >kernel/yama/ptrace_scope && "
+           "cat /proc/sys/kernel/random/boot_id >kernel/random/boot_id");
+    const struct target *const target = start_waits(
+        "setpriv --reuid=65534 --regid=65533 --clear-groups bin/itt-top exec", "deadlock");
+    assert_refusal(
+        text("unshare -m sh -c 'mount --bind kernel /proc/sys/kernel && exec \"$@\"' - %s", user),
+        target->pid, "`itt-top exec --allow-ptrace`");
 }
 
 Test(holders, a_filter_that_hides_the_holders_is_named)

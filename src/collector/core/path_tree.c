@@ -192,7 +192,7 @@ static void take_ownership(const struct path_tree *tree, struct path_node *node)
 }
 
 struct path_node *tree_claim_node(struct path_tree *tree, const struct path_node *parent,
-                            const struct node_key *key)
+                                  const struct node_key *key)
 {
     const uint64_t attributes_hash = tree_attributes_hash(key);
     struct path_node *node = *tree_head(tree, parent, key->domain, key->name, attributes_hash);

@@ -16,7 +16,8 @@ enum {
 
 /* The fields that every task uses fill the first cache line. */
 struct stack_entry {
-    _Alignas(SEG_ALIGN) struct path_node *node; /* null for a task that is not counted, as when begun in a pause */
+    _Alignas(SEG_ALIGN) struct path_node
+        *node;                 /* null for a task that is not counted, as when begun in a pause */
     struct path_node *context; /* the parent node of a task that begins on top of this one */
     const struct interned_name *domain;
     uint64_t start;

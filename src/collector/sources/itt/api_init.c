@@ -17,8 +17,8 @@ static const struct call_handler general[] = {{"thr_ignore", (void *)call_thread
 static const struct call_handler fast[] = {{"task_begin", (void *)fast_task_begin},
                                            {"task_begin_fn", (void *)fast_task_begin_fn},
                                            {"task_begin_ex", (void *)fast_task_begin_ex},
-{"task_end", (void *)fast_task_end},
-{"task_end_ex", (void *)fast_task_end_ex},
+                                           {"task_end", (void *)fast_task_end},
+                                           {"task_end_ex", (void *)fast_task_end_ex},
                                            {"metadata_str_add", (void *)fast_metadata_str_add},
                                            {0}};
 static const struct call_handler for_standby[] = {
