@@ -78,6 +78,17 @@ static void toggle_baseline(struct view *view)
                            : "A baseline needs tasks, and none ended in this window.");
 }
 
+static void start_interrupting(struct view *view)
+{
+    if (!view->feed->can_interrupt) {
+        view_message(view, "P is only for when perf has been refused, and a line says so.");
+        return;
+    }
+    view->feed->interrupt(view->feed);
+    view_message(view, "Running threads are now stopped for a moment at each sample, as with "
+                       "--interrupt. That can cut a long write short.");
+}
+
 static void handle_global(struct viewer *viewer, struct page *page, int request, int key)
 {
     struct view *const view = &viewer->view;
@@ -147,7 +158,10 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
     case REQUEST_WARNINGS:
         menu_warnings(page);
         break;
-    case REQUEST_BASELINE:
+    case REQUEST_INTERRUPT:
+ start_interrupting(view);
+ break;
+ case REQUEST_BASELINE:
         toggle_baseline(view);
         break;
     case REQUEST_COLUMNS:

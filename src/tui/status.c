@@ -95,7 +95,8 @@ void status_draw_header(const struct view *view)
     if (summary->processes) {
         put_figure(&pen, format_count(summary->threads).text,
                    summary->threads == 1 ? "thread" : "threads");
-        put_figure(&pen, format_quantity(summary->tasks_per_second).text, "tasks/s");
+        if (summary->instrumented)
+ put_figure(&pen, format_quantity(summary->tasks_per_second).text, "tasks/s");
     }
     if (summary->cores >= 0)
         put_gauge(&pen, "CPU", format_short("%.0f%%", 100 * summary->cores).text);
@@ -208,10 +209,26 @@ const struct problem *status_problem(const struct view *view)
     return NULL;
 }
 
+/* The way to allow perf is never cut short, so the offer before it has a short form. */
+static void put_interrupt_offer(const struct view *view, struct pen *pen)
+{
+    static const char whole[] =
+        "Perf is refused, so running threads have no stacks. P samples them by --interrupt, or ";
+    const char *const remedy = view->feed->perf_remedy;
+    const bool fits = display_width(whole) + display_width(remedy) + 3 <= pen_remaining(pen);
+    pen_printf(pen, theme(ROLE_DIM), " %s ", glyphs->note);
+    pen_put(pen, 0, fits ? whole : "No perf: P for --interrupt, or ");
+    pen_put(pen, theme(ROLE_ACCENT), remedy);
+}
+
 void status_draw_problem(const struct view *view, int y)
 {
     const struct problem *const problem = status_problem(view);
     struct pen pen = pen_at_line(y);
+    if (view->feed->can_interrupt && (!problem || problem->kind == PROBLEM_STACKS_REFUSED)) {
+        put_interrupt_offer(view, &pen);
+        return;
+    }
     if (!problem)
         return;
     pen_printf(&pen, theme(ROLE_WARNING), " %s ", glyphs->warning);

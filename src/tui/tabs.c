@@ -12,6 +12,7 @@ const struct screen_type *const screens[SCREENS] = {
     [SCREEN_OUTPUT] = &output_screen,       [SCREEN_LOCKS] = &locks_screen,
     [SCREEN_FINDINGS] = &findings_screen,   [SCREEN_WHY] = &why_screen,
     [SCREEN_SLOWEST] = &slowest_screen,     [SCREEN_WATERFALL] = &waterfall_screen,
+    [SCREEN_WELCOME] = &welcome_screen,
     [SCREEN_FUNCTIONS] = &functions_screen,
 };
 

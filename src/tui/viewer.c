@@ -33,8 +33,10 @@ void viewer_free(struct viewer *viewer)
 static enum screen_id screen_to_show(const struct view *view)
 {
     const enum screen_id screen = view->location.screen;
+    if (!view->session->processes.count && screen != SCREEN_OUTPUT && screen != SCREEN_OVERVIEW)
+ return SCREEN_WELCOME;
     const bool lists_tasks = screen == SCREEN_TREE || screen == SCREEN_HOT;
-    return lists_tasks && !view->summary.with_tasks && calls_are_sampled(view->session)
+    return lists_tasks && !view->summary.with_tasks && (!view->summary.instrumented || calls_are_sampled(view->session))
                ? SCREEN_FUNCTIONS
                : screen;
 }
@@ -58,7 +60,7 @@ struct page *viewer_page(struct viewer *viewer)
 
     viewer->built_page = &viewer->pages[screen_to_show(view)];
     status_track_stack_losses(view);
-    const int bottom_lines = status_problem(view) ? 2 : 1;
+    const int bottom_lines = status_problem(view) || view->feed->can_interrupt ? 2 : 1;
     const struct rect room = {TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS};
     const bool has_strip = viewer->built_page->screen->has_strip;
     if (has_strip || view->location.screen == SCREEN_FINDINGS)
@@ -78,38 +80,6 @@ struct page *viewer_page(struct viewer *viewer)
     return viewer->built_page;
 }
 
-/* Takes the place of the page while there is no process. */
-static void draw_welcome(const struct view *view, struct rect rect)
-{
-    static const char *const ways[][2] = {
-        {"itt-top -- ./program", "start a program, and watch it"},
-        {"itt-top exec -- ./program", "start it elsewhere, and it shows here"},
-        {"itt-top --demo", "watch the demo"},
-        {"itt-top doctor PID", "ask why a process does not show"}};
-    const struct feed *const feed = view->feed;
-    struct pen pen = pen_at(rect, 1);
-
-    if (feed->seek)
-        pen_put(&pen, theme(ROLE_BOLD),
-                "  No instrumented process had started at this point of the recording.");
-    else if (feed->log_path)
-        pen_put(&pen, theme(ROLE_BOLD),
-                feed->command_runs
-                    ? "  The command has made no ITT call yet. 9 shows its output."
-                    : "  The command ended without an ITT call. 9 shows its output.");
-    else
-        pen_printf(&pen, theme(ROLE_BOLD), "  No instrumented process yet. Still looking in %s.",
-                   feed->dir);
-    for (int i = 0; !feed->seek && !feed->log_path && i < (int)LENGTH(ways); i++) {
-        pen = pen_at(rect, 3 + i);
-        pen_printf(&pen, theme(ROLE_ACCENT), "    %-28s", ways[i][0]);
-        pen_put(&pen, 0, ways[i][1]);
-    }
-    rect = (struct rect){rect.y + 8, 2, rect.height - 8, rect.width - 4};
-    VEC_EACH (problem, &view->session->problems)
-        draw_paragraph(&rect, theme(ROLE_WARNING), "%s", problem->message);
-}
-
 void viewer_draw(struct viewer *viewer)
 {
     struct view *const view = &viewer->view;
@@ -121,11 +91,7 @@ void viewer_draw(struct viewer *viewer)
     status_draw_breadcrumbs(view, page_filter(page));
     tabs_draw(view);
     finding_strip_draw(view, viewer->strip);
-    if (view->session->processes.count || view->location.screen == SCREEN_OUTPUT ||
-        view->location.screen == SCREEN_OVERVIEW)
-        page_draw(page);
-    else
-        draw_welcome(view, page->body);
+    page_draw(page);
     status_draw_problem(view, LINES - 2);
     keybar_draw(page);
     if (view->dialog.title)

@@ -16,6 +16,7 @@ static void add_process(struct summary *summary, const struct window *window,
     const bool is_alive = snapshot->state == PROCESS_ALIVE;
     summary->processes++;
     summary->alive += is_alive;
+    summary->instrumented += process->identity.is_instrumented;
     summary->paused += is_alive && snapshot->collection != COLLECTION_ON;
     summary->standby += is_alive && snapshot->collection == COLLECTION_STANDBY;
     VEC_EACH (thread, &snapshot->threads)

@@ -17,6 +17,7 @@ extern const struct screen_type output_screen;
 extern const struct screen_type locks_screen;
 extern const struct screen_type findings_screen;
 extern const struct screen_type functions_screen;
+extern const struct screen_type welcome_screen;
 extern const struct screen_type why_screen;
 extern const struct screen_type slowest_screen;
 extern const struct screen_type waterfall_screen;

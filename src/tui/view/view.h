@@ -31,7 +31,9 @@ enum screen_id {
     SCREEN_WHY,
     SCREEN_SLOWEST,
     SCREEN_WATERFALL,
-    SCREEN_FUNCTIONS, /* never the location's screen: it stands in for Tree and Hot */
+    /* These are never the location's screen, but stand in for one that has nothing to show. */
+    SCREEN_FUNCTIONS,
+    SCREEN_WELCOME,
     SCREENS
 };
 

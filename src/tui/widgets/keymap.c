@@ -47,6 +47,7 @@ const struct key_binding common_keys[] = {
     {REQUEST_RESTART_WINDOW, "r", "Restart the window from now", .characters = "r"},
     {REQUEST_BASELINE, "B", "Compare with this window from now on, or stop that", .characters = "B"},
     {REQUEST_WARNINGS, "!", "Explain the warnings", .characters = "!"},
+    {REQUEST_INTERRUPT, "P", "Where perf is refused, sample by brief stops (--interrupt)", .characters = "P"},
     {REQUEST_EXPORT, "e", "Export what is on screen, or the history held", .characters = "e"},
     {REQUEST_REDRAW, "Ctrl-L", "Redraw", .characters = "\f"},
     {REQUEST_HELP, "F1 ?", "This help", "?", .special = KEY_F(1)},

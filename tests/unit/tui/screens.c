@@ -198,3 +198,47 @@ Test(tui_screens, a_screen_is_the_same_after_the_terminal_was_tiny)
             assert_has(screen_text(), before);
     }
 }
+
+static int32_t watched_pid;
+
+static void list_busiest(struct feed *feed)
+{
+    static char shell[] = "sh", server[] = "redis-server", command[] = "redis-server *:6379";
+    static struct busy_process items[] = {{7, 1, 0.01, 1 << 20, shell, shell},
+                                          {42, 4, 0.9, 1 << 30, server, command}};
+    static const busy_processes list = {items, COUNT_OF(items), COUNT_OF(items)};
+    feed->busiest = &list;
+}
+
+static char *refuse_to_watch(struct feed *feed, int32_t pid)
+{
+    (void)feed;
+    watched_pid = pid;
+    return xstrcopy("It has ended.");
+}
+
+TEST_AT_BOTH_SIZES(tui_screens, with_no_process_it_lists_the_busiest)
+{
+    display_feed = (struct feed){.dir = "/", .list_busiest = list_busiest, .watch = refuse_to_watch};
+    session_sink(&session).moment(&session, SECOND);
+    display_open(size);
+    expect("^> +42 +redis-server +90.0 .* 4 +redis-server \\*:6379 *\n +7 +sh ");
+    after("Down Enter", "It has ended");
+    assert_is(watched_pid, 7);
+}
+
+static void interrupt(struct feed *feed)
+{
+    feed->can_interrupt = false;
+}
+
+TEST_AT_BOTH_SIZES(tui_screens, one_line_offers_interrupts_beside_the_way_to_allow_perf)
+{
+    display_feed = (struct feed){.interrupt = interrupt, .can_interrupt = true,
+                                 .perf_remedy = "sudo sysctl kernel.perf_event_paranoid=2"};
+    show(size, server_update());
+    expect(" P .* --interrupt, or sudo sysctl kernel.perf_event_paranoid=2 *\n F1");
+    after("P", "now stopped for a moment");
+    after("P", "only for when perf has been refused");
+    expect_no("sysctl");
+}
