@@ -59,7 +59,7 @@ static void join_pool(struct profile *profile, struct pool_member *member)
 
 static bool is_stack(const struct contribution *each)
 {
-    return each->path->key.kind == KIND_FUNCTION && contribution_totals(each).sum_ns;
+    return each->path->key.kind == KIND_FUNCTION && each->ended && each->ended->totals.sum_ns;
 }
 
 static void find_pools(struct profile *profile, const contributions *stacks)
