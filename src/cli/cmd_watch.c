@@ -9,6 +9,7 @@
 #include "cli/settings_file.h"
 #include "cli/sources/source.h"
 #include "reader/busiest.h"
+#include "reader/sampler/refusals.h"
 #include "reader/system/timebase.h"
 #include "store/write/excerpt.h"
 #include "tui/tui.h"
@@ -154,8 +155,8 @@ static void open_feed(struct watch_state *state)
                           .list_busiest = is_every_process ? list_busiest : NULL,
                           .watch = watch_process,
                           .busiest = &state->busiest.list,
-                          .perf_remedy = sampler_perf_remedy(),
- .save = save,
+                          .perf_remedy = refusals_perf_remedy(),
+                          .save = save,
                           .first_ns = source->first_ns,
                           .dir = options->dir,
                           .log_path = has_log ? source->command->log_path : NULL,

@@ -159,9 +159,9 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
         menu_warnings(page);
         break;
     case REQUEST_INTERRUPT:
- start_interrupting(view);
- break;
- case REQUEST_BASELINE:
+        start_interrupting(view);
+        break;
+    case REQUEST_BASELINE:
         toggle_baseline(view);
         break;
     case REQUEST_COLUMNS:

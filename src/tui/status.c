@@ -96,7 +96,7 @@ void status_draw_header(const struct view *view)
         put_figure(&pen, format_count(summary->threads).text,
                    summary->threads == 1 ? "thread" : "threads");
         if (summary->instrumented)
- put_figure(&pen, format_quantity(summary->tasks_per_second).text, "tasks/s");
+            put_figure(&pen, format_quantity(summary->tasks_per_second).text, "tasks/s");
     }
     if (summary->cores >= 0)
         put_gauge(&pen, "CPU", format_short("%.0f%%", 100 * summary->cores).text);

@@ -4,16 +4,15 @@
 #include "tui/status.h"
 
 const struct screen_type *const screens[SCREENS] = {
-    [SCREEN_OVERVIEW] = &overview_screen,   [SCREEN_PROCESSES] = &processes_screen,
-    [SCREEN_TREE] = &tree_screen,           [SCREEN_THREADS] = &threads_screen,
-    [SCREEN_DOMAINS] = &domains_screen,     [SCREEN_HOT] = &hot_screen,
-    [SCREEN_TIMELINE] = &timeline_screen,   [SCREEN_FLAME] = &flame_screen,
-    [SCREEN_OPEN] = &open_screen,           [SCREEN_COUNTERS] = &counters_screen,
-    [SCREEN_OUTPUT] = &output_screen,       [SCREEN_LOCKS] = &locks_screen,
-    [SCREEN_FINDINGS] = &findings_screen,   [SCREEN_WHY] = &why_screen,
-    [SCREEN_SLOWEST] = &slowest_screen,     [SCREEN_WATERFALL] = &waterfall_screen,
-    [SCREEN_WELCOME] = &welcome_screen,
-    [SCREEN_FUNCTIONS] = &functions_screen,
+    [SCREEN_OVERVIEW] = &overview_screen, [SCREEN_PROCESSES] = &processes_screen,
+    [SCREEN_TREE] = &tree_screen,         [SCREEN_THREADS] = &threads_screen,
+    [SCREEN_DOMAINS] = &domains_screen,   [SCREEN_HOT] = &hot_screen,
+    [SCREEN_TIMELINE] = &timeline_screen, [SCREEN_FLAME] = &flame_screen,
+    [SCREEN_OPEN] = &open_screen,         [SCREEN_COUNTERS] = &counters_screen,
+    [SCREEN_OUTPUT] = &output_screen,     [SCREEN_LOCKS] = &locks_screen,
+    [SCREEN_FINDINGS] = &findings_screen, [SCREEN_WHY] = &why_screen,
+    [SCREEN_SLOWEST] = &slowest_screen,   [SCREEN_WATERFALL] = &waterfall_screen,
+    [SCREEN_WELCOME] = &welcome_screen,   [SCREEN_FUNCTIONS] = &functions_screen,
 };
 
 /* Tabs shrink in `shortening_order`: to a short name if there is one, and then to the hotkey. */

@@ -34,9 +34,10 @@ static enum screen_id screen_to_show(const struct view *view)
 {
     const enum screen_id screen = view->location.screen;
     if (!view->session->processes.count && screen != SCREEN_OUTPUT && screen != SCREEN_OVERVIEW)
- return SCREEN_WELCOME;
+        return SCREEN_WELCOME;
     const bool lists_tasks = screen == SCREEN_TREE || screen == SCREEN_HOT;
-    return lists_tasks && !view->summary.with_tasks && (!view->summary.instrumented || calls_are_sampled(view->session))
+    return lists_tasks && !view->summary.with_tasks &&
+                   (!view->summary.instrumented || calls_are_sampled(view->session))
                ? SCREEN_FUNCTIONS
                : screen;
 }

@@ -5,7 +5,7 @@
 
 struct summary {
     size_t processes, alive, with_tasks, threads; /* counts; the first three of processes */
-    size_t instrumented; /* the others are only sampled */
+    size_t instrumented;                          /* the others are only sampled */
     size_t paused;                                /* alive, but not collecting */
     size_t standby;                               /* those of them that wait for a viewer */
     size_t warnings, notes;                       /* see warning_is_note */

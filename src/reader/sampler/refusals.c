@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "reader/sampler/sampler_state.h"
 #include "segment/files.h"
 #include "util/units.h"
 
@@ -42,12 +43,13 @@ static char *advice_on_perf(int error, pid_t pid)
     return advice_on_owner(pid);
 }
 
-const char *sampler_perf_remedy(void)
+const char *refusals_perf_remedy(void)
 {
     if (prctl(PR_GET_SECCOMP) > 0)
         return "allow it (in Docker, --cap-add PERFMON)";
     return read_sysctl("/proc/sys/kernel/perf_event_paranoid") > MAX_USABLE_PARANOID_LEVEL
-               ? "sudo sysctl kernel.perf_event_paranoid=2" : "! for how to allow perf";
+               ? "sudo sysctl kernel.perf_event_paranoid=2"
+               : "! for how to allow perf";
 }
 
 static char *advice_on_ptrace(int error, pid_t pid)

@@ -1,7 +1,7 @@
 /* Puts into words what the kernel has refused the sampler, and how the user can allow it. */
 #pragma once
 
-#include "reader/sampler/sampler_state.h"
+struct sampled_process;
 
 enum refusal {
     REFUSED_PERF,
@@ -13,3 +13,6 @@ enum refusal {
 
 /* Adds a sentence to the sampler's problems for the first refusal of each kind, with its errno. */
 void refusals_add(const struct sampled_process *process, enum refusal refusal, int error);
+
+/* The shortest way to allow perf on this system, to follow "or" in a line. */
+const char *refusals_perf_remedy(void);

@@ -50,6 +50,3 @@ void sampler_add_to_update(struct sampled_process *process, struct update *updat
 size_t sampler_poll_unmarked(struct sampler *sampler, int64_t time_ns, const struct sink *sink);
 /* The warnings about sampling, as of the last sampler_add_to_update. */
 const problem_list *sampler_problems(const struct sampler *sampler);
-
-/* The shortest way to allow perf here, to follow "or" in a line. Defined in refusals.c. */
-const char *sampler_perf_remedy(void);

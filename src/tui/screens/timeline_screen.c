@@ -61,7 +61,7 @@ static void build(struct page *page)
     const struct span *const asked = &view->to_select.span;
     const struct scope scope = page_scope(page);
     const int width = width_of(page);
-    
+
     if (asked->path) {
         state->cell_ns = scale_round((asked->end_ns - asked->begin_ns) / width * 5 / 4);
         centre_on(page, asked);

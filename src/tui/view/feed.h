@@ -47,7 +47,7 @@ struct feed {
 
     bool is_sampling;              /* stacks are being sampled */
     bool can_interrupt;            /* perf was refused, and `interrupt` has not been called */
-    const char *perf_remedy; /* the shortest way to allow perf, such as a command */
+    const char *perf_remedy;       /* the shortest way to allow perf, such as a command */
     const busy_processes *busiest; /* the user's processes, the busiest first */
 
     const char *log_path; /* of a launched command; otherwise null */

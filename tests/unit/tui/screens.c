@@ -219,7 +219,8 @@ static char *refuse_to_watch(struct feed *feed, int32_t pid)
 
 TEST_AT_BOTH_SIZES(tui_screens, with_no_process_it_lists_the_busiest)
 {
-    display_feed = (struct feed){.dir = "/", .list_busiest = list_busiest, .watch = refuse_to_watch};
+    display_feed =
+        (struct feed){.dir = "/", .list_busiest = list_busiest, .watch = refuse_to_watch};
     session_sink(&session).moment(&session, SECOND);
     display_open(size);
     expect("^> +42 +redis-server +90.0 .* 4 +redis-server \\*:6379 *\n +7 +sh ");
@@ -234,7 +235,8 @@ static void interrupt(struct feed *feed)
 
 TEST_AT_BOTH_SIZES(tui_screens, one_line_offers_interrupts_beside_the_way_to_allow_perf)
 {
-    display_feed = (struct feed){.interrupt = interrupt, .can_interrupt = true,
+    display_feed = (struct feed){.interrupt = interrupt,
+                                 .can_interrupt = true,
                                  .perf_remedy = "sudo sysctl kernel.perf_event_paranoid=2"};
     show(size, server_update());
     expect(" P .* --interrupt, or sudo sysctl kernel.perf_event_paranoid=2 *\n F1");
