@@ -33,6 +33,8 @@ ITT_TOP_TRY_FLAG([COLLECTOR_CFLAGS], [-mtls-dialect=gnu2])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes"
 WARNING_CFLAGS="$WARNING_CFLAGS -Wcast-qual -Wformat=2 -Wundef -Wvla -Wwrite-strings"
+dnl Integer constants are enumerators here, which clang would warn about beside a double.
+AC_CHECK_DECL([__clang__], [WARNING_CFLAGS="$WARNING_CFLAGS -Wno-enum-float-conversion"])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])

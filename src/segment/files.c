@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -68,7 +69,8 @@ unsigned seg_visit_files(int dir_fd, unsigned limit, void (*visit)(void *context
     if (fd < 0)
         return 0;
     unsigned count = 0;
-    for (ssize_t size; count < limit && (size = getdents64(fd, entries, sizeof entries)) > 0;) {
+    for (ssize_t size;
+         count < limit && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < size && count < limit;) {
             const struct dirent64 *const entry = (const void *)(entries + at);
             at += entry->d_reclen;

@@ -31,7 +31,7 @@ struct itt_global {
     void *later_fields[8];
 };
 
-#define ITT_MAGIC "\xED\xAB\xAB\xEC\x0D\xEE\xDA\x30"
+#define ITT_MAGIC 0xED, 0xAB, 0xAB, 0xEC, 0x0D, 0xEE, 0xDA, 0x30
 #define ITT_LIBRARY_VARIABLE (sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32")
 
 #if defined __x86_64__ && defined __LP64__

@@ -35,7 +35,7 @@ static struct itt_entry entries[] = {
 /* clang-format on */
 
 static struct itt_global global = {
-    .magic = ITT_MAGIC,
+    .magic = {ITT_MAGIC},
     .major = 3,
     .mutex_initialized = 1,
     .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,

@@ -12,7 +12,7 @@ exported=$(nm -D --defined-only --format=just-symbols $collector | LC_ALL=C sort
 nvtx='InitializeInjectionNvtx2 InitializeInjectionNvtxExtension'
 [ "$exported" = "Initialize $nvtx NotifyEvent __itt_api_init" ] || fail "the collector exports: $exported"
 
-needed=$(readelf -d $collector | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(ld-|lib(asan|ubsan))')
+needed=$(readelf -d $collector | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(ld-|lib(asan|ubsan|dl|pthread)\.)')
 [ "$needed" = libc.so.6 ] || fail "the collector needs: $needed"
 
 if nm -D --undefined-only $collector | grep -wE 'malloc|calloc|realloc|free|pthread_create|sigaction|signal|exit|abort'; then

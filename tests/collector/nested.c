@@ -93,7 +93,7 @@ Test(nested, a_task_begun_in_a_pause_takes_its_own_end)
 /* An executable's thread-local storage is always static, which local_setup cannot tell. */
 static void allow_fast_paths(void)
 {
-    local_offset = (char *)local_get() - (char *)__builtin_thread_pointer();
+    local_offset = (char *)local_get() - thread_pointer();
 }
 
 Test(nested, the_fast_path_counts_as_the_general_one_does)

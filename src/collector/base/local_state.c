@@ -39,8 +39,7 @@ static NEVER_INLINE struct local_state *local_address(void)
                      : "=a"(offset)
                      :
                      : "rbx", "cc", "memory");
-    struct local_state *address =
-        (struct local_state *)((char *)__builtin_thread_pointer() + offset);
+    struct local_state *address = (struct local_state *)(thread_pointer() + offset);
 #else
     struct local_state *address = &collector_local;
 #endif
@@ -62,7 +61,7 @@ void local_setup(void)
 {
     struct local_state *const address = local_address();
     if (!dl_iterate_phdr(holds_local, address))
-        local_offset = (char *)address - (char *)__builtin_thread_pointer();
+        local_offset = (char *)address - thread_pointer();
 }
 
 struct local_state *local_get_guarded(void)

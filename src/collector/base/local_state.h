@@ -49,6 +49,17 @@ static inline void local_update_fast_epoch(struct local_state *local)
     local->fast_epoch = local->ignored || local->dropped_depth ? NO_EPOCH : local->epoch;
 }
 
+static inline char *thread_pointer(void)
+{
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ < 11
+    char *pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+#else
+    return __builtin_thread_pointer();
+#endif
+}
+
 static inline bool tls_is_static(void)
 {
     return local_offset != 0;
@@ -56,7 +67,7 @@ static inline bool tls_is_static(void)
 
 static inline struct local_state *local_get_static(void)
 {
-    return (struct local_state *)((char *)__builtin_thread_pointer() + local_offset);
+    return (struct local_state *)(thread_pointer() + local_offset);
 }
 
 static inline struct local_state *local_get(void)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collector/core/api.h"
@@ -19,9 +20,15 @@ struct pending_name {
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
+/* glibc wraps gettid and tgkill only from 2.30. */
+static pid_t own_tid(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
 static bool is_gone(pid_t tid)
 {
-    return tgkill(getpid(), tid, 0) != 0 && errno == ESRCH;
+    return syscall(SYS_tgkill, getpid(), tid, 0) != 0 && errno == ESRCH;
 }
 
 static struct pending_name *find_pending_name(pid_t tid)
@@ -179,7 +186,7 @@ static void occupy_slot(struct thread_slot *slot, const struct local_state *loca
     struct seg_slot *const shared = slot->shared;
 
     slot->exited = false;
-    slot->tid = gettid();
+    slot->tid = own_tid();
     pthread_getcpuclockid(pthread_self(), &slot->cpu_clock);
     slot->tree.serial = ++collector_state->last_serial ? collector_state->last_serial
                                                        : ++collector_state->last_serial;
@@ -350,7 +357,7 @@ enum warning slot_refusal_cause(void)
 
 void slots_store_cpu_times(void)
 {
-    const pid_t caller = gettid();
+    const pid_t caller = own_tid();
     for (struct thread_slot *slot = collector_state->slots; slot; slot = slot->next_slot)
         if (!slot->exited)
             store_cpu_time(slot, slot->tid == caller ? 0 : slot->tid);

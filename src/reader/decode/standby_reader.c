@@ -34,16 +34,17 @@ static void start_sleeper(struct segment *segment)
 {
     sigaction(STOP_SLEEPER_SIGNAL, &(struct sigaction){.sa_handler = interrupt_sleep}, NULL);
 
-    /* All other signals are for the main thread. */
-    sigset_t blocked;
+    /* All other signals are for the main thread. The new thread inherits this mask. */
+    sigset_t blocked, saved;
     sigfillset(&blocked);
     sigdelset(&blocked, STOP_SLEEPER_SIGNAL);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, SLEEPER_STACK_BYTES);
-    pthread_attr_setsigmask_np(&attributes, &blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, &saved);
     segment->standby.has_sleeper =
         pthread_create(&segment->standby.sleeper, &attributes, sleep_on_futex, segment) == 0;
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
     pthread_attr_destroy(&attributes);
 }
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 
 #include "reader/system/timebase.h"
 #include "symbols/code_maps.h"
+#include "util/syscalls.h"
 #include "util/units.h"
 
 enum { LINE_BYTES = 256 };

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
             {.name = "__itt_task_begin", .slot = (void **)&parts[i].begin},
             {.name = "__itt_task_end", .slot = (void **)&parts[i].end},
             {0}};
-        init(&(struct itt_global){.magic = ITT_MAGIC, .entries = entries},
+        init(&(struct itt_global){.magic = {ITT_MAGIC}, .entries = entries},
              strcmp(argv[2 + i], "standby") == 0 ? ITT_TOP_GROUPS_STANDBY : -1);
         for (const struct part *part = parts; part <= &parts[i]; part++) {
             const __itt_domain *const domain = part->create("d");

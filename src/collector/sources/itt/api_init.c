@@ -72,7 +72,7 @@ __attribute__((visibility("default"))) itt_init_fn __itt_api_init;
 /* The static part may be unloaded without notice, so `global` is used only while it is calling. */
 void __itt_api_init(struct itt_global *global, int groups)
 {
-    if (!global || memcmp(global->magic, ITT_MAGIC, sizeof global->magic) != 0)
+    if (!global || memcmp(global->magic, (unsigned char[]){ITT_MAGIC}, sizeof global->magic) != 0)
         return;
 
     process_join(groups == ITT_TOP_GROUPS_STANDBY);
