@@ -11,7 +11,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -Isrc
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_FLAGS)
 AM_LDFLAGS = -pthread $(SANITIZER_FLAGS)
 
-EXTRA_DIST = LICENSE README.md bootstrap
+EXTRA_DIST = LICENSE README.md bootstrap packaging/portable.sh
 CLEANFILES =
 noinst_LIBRARIES =
 viewer_sources =
@@ -74,7 +74,7 @@ nvtx_cppflags = -idirafter $(CUDA_HOME)/include
 
 # Tests. Each Criterion program reports through TAP.
 
-EXTRA_DIST += tests/checks tests/run-suite.sh
+EXTRA_DIST += tests/checks tests/portable tests/run-suite.sh
 TEST_EXTENSIONS = .suite .sh
 
 if TESTS_WANTED

@@ -7,6 +7,7 @@
 
 #include "cli/output_file.h"
 #include "cli/settings_file.h"
+#include "cli/setup.h"
 #include "cli/sources/source.h"
 #include "reader/busiest.h"
 #include "reader/sampler/refusals.h"
@@ -218,7 +219,9 @@ static int watch(struct watch_state *state)
 
     int status = 0;
     struct tui_exit exit = {.signal_number = SIGHUP};
+    char *const saved = setup_add_terminfo();
     state->tui = tui_open(&state->session, &state->feed, &wanted);
+    setup_restore_terminfo(saved);
     if (state->tui) {
         run_loop(state);
         exit = tui_close(state->tui);
@@ -238,6 +241,14 @@ static int watch(struct watch_state *state)
     return was_killed && !status ? EXIT_SIGNAL_BASE + signal_number : status;
 }
 
+static int check_terminal(void)
+{
+    char *const saved = setup_add_terminfo();
+    const int status = print_error(tui_check_terminal());
+    setup_restore_terminfo(saved);
+    return status;
+}
+
 int command_watch(const struct options *options)
 {
     if (!isatty(STDOUT_FILENO) || options->follow)
@@ -249,7 +260,7 @@ int command_watch(const struct options *options)
     session_set_long_running(&state.session);
     int status = source_open(source, options, &state.session.catalog, MAX_SPANS_PER_POLL);
     if (!status)
-        status = print_error(tui_check_terminal());
+        status = check_terminal();
     if (!status)
         status = source_start(source, session_sink(&state.session), OUTPUT_TO_LOG);
     if (!status) {

@@ -7,32 +7,79 @@
 
 #include "stub/handshake.h"
 #include "util/complain.h"
+#include "util/proc_maps.h"
 
 #define JIT_VARIABLE "INTEL_JIT_PROFILER64"
+#define TERMINFO_VARIABLE "TERMINFO_DIRS"
 
 enum { MIN_FREE_BYTES = 128 << 10 };
 
-char *setup_find_file(const char *file)
+/* /proc/self/exe would name the loader, if that was run by hand to pick another glibc. */
+static char *own_folder(void)
 {
-    /* The search is relative to the executable, so that an installed tree can be moved. */
-    static const char *const folders[] = {".", PKGLIB_FROM_BIN};
-    char *const bin_dir = realpath("/proc/self/exe", NULL);
-    if (!bin_dir) {
-        complain("cannot tell where itt-top is: /proc/self/exe: %s", strerror(errno));
+    FILE *const maps = fopen("/proc/self/maps", "re");
+    if (!maps)
         return NULL;
-    }
-    *strrchr(bin_dir, '/') = '\0';
+    const uintptr_t address = (uintptr_t)own_folder;
+    char *folder = NULL;
+    for (struct maps_entry entry = {0}; maps_next(maps, &entry);)
+        if (!folder && entry.start <= address && address < entry.end)
+            folder = xprintf("%.*s", (int)(strrchr(entry.path, '/') - entry.path), entry.path);
+    fclose(maps);
+    return folder;
+}
 
+/* The search is relative to the executable, so that an installed tree can be moved. */
+static char *find_from(const char *bin_dir, const char *file)
+{
+    static const char *const folders[] = {".", PKGLIB_FROM_BIN};
     char *found = NULL;
     for (size_t i = 0; i < LENGTH(folders) && !found; i++) {
         char *const path = xprintf("%s/%s/%s", bin_dir, folders[i], file);
         found = access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
         free(path);
     }
+    return found;
+}
+
+char *setup_find_file(const char *file)
+{
+    char *const bin_dir = own_folder();
+    if (!bin_dir) {
+        complain("cannot tell where itt-top is: /proc/self/maps: %s", strerror(errno));
+        return NULL;
+    }
+    char *const found = find_from(bin_dir, file);
     if (!found)
         complain("cannot find %s in %s/%s; reinstall itt-top", file, bin_dir, PKGLIB_FROM_BIN);
     free(bin_dir);
     return found;
+}
+
+char *setup_add_terminfo(void)
+{
+    const char *const old = getenv(TERMINFO_VARIABLE);
+    char *const saved = old ? xstrcopy(old) : NULL;
+    char *const bin_dir = own_folder();
+    char *const bundled = bin_dir ? find_from(bin_dir, "bundled/terminfo") : NULL;
+    if (bundled) {
+        char *const folders = xprintf("%s%s/etc/terminfo:/lib/terminfo:/usr/share/terminfo:%s",
+                                      saved ? saved : "", saved ? ":" : "", bundled);
+        setenv(TERMINFO_VARIABLE, folders, 1);
+        free(folders);
+    }
+    free(bundled);
+    free(bin_dir);
+    return saved;
+}
+
+void setup_restore_terminfo(char *saved)
+{
+    if (saved)
+        setenv(TERMINFO_VARIABLE, saved, 1);
+    else
+        unsetenv(TERMINFO_VARIABLE);
+    free(saved);
 }
 
 const char *setup_other_tool(const char *variable)

@@ -13,6 +13,14 @@ char *setup_find_file(const char *file);
 /* The library that the variable names here, unless that is our collector; or null. */
 const char *setup_other_tool(const char *variable);
 
+/*
+ * The portable build's ncurses does not know where terminals are described. This makes it search
+ * the system's folders, and then the bundled one. It returns what setup_restore_terminfo needs to
+ * undo that, since a command that we start must not inherit it.
+ */
+char *setup_add_terminfo(void);
+void setup_restore_terminfo(char *saved);
+
 /* Returns NAME=value for each variable that a target needs; or none after an error message. */
 strings setup_variables(const struct options *options);
 

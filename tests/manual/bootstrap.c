@@ -13,9 +13,11 @@ static void setup(void)
 {
     harness_setup();
     unsetenv("BUILD_DIR");
+    unsetenv("TOOLCHAIN_DIR");
     run_ok("mkdir bin build && cp \"$SOURCE/bootstrap\" . && "
            "touch -d 2001-01-01 configure.ac Makefile.am && touch Makefile.in log && "
-           "for tool in dirname env find grep mkdir cat rm; do ln -s $(type -P $tool) bin; done");
+           "for tool in dirname env find grep mkdir cat rm uname; do ln -s $(type -P $tool) bin; "
+           "done");
     mock("configure", "");
     mock("build/itt-top", "");
     mock("bin/autoreconf", "");
@@ -81,4 +83,62 @@ Test(bootstrap, elsewhere_it_names_the_packages_and_goes_on)
     assert_is(result.status, 0);
     assert_has(result.err, "libjansson-dev");
     assert_lacks(calls(), "sudo");
+}
+
+/* The system has the tools, and configure fails with this status unless it gets another compiler.
+ */
+static void add_conda(int status)
+{
+    mock("bin/conda", "mkdir -p \"$5\"");
+    mock("bin/cc", "");
+    mock("bin/pkg-config", "");
+    mock("configure",
+         text("case $* in *CC=*) echo \"$*\" >Makefile ;; *) exit %d ;; esac", status));
+}
+
+Test(bootstrap, without_root_conda_brings_what_is_missing_once)
+{
+    add_conda(77);
+    assert_is(bootstrap("demo").status, 0);
+    assert_has(calls(), "/build/conda/env --override-channels --channel conda-forge gcc");
+    assert_has(calls(), "/build/conda/env/bin/gcc");
+    assert_has(calls(), "\nitt-top --demo\n");
+    assert_lacks(calls(), "sudo");
+
+    run_ok("rm log");
+    assert_is(bootstrap("demo").status, 0);
+    assert_lacks(calls(), "conda create");
+    assert_lacks(calls(), "configure --quiet\n");
+}
+
+Test(bootstrap, conda_brings_a_missing_compiler)
+{
+    add_conda(1);
+    run_ok("rm bin/cc");
+    assert_is(bootstrap("demo").status, 0);
+    assert_has(calls(), "conda create");
+}
+
+Test(bootstrap, nothing_is_fetched_for_a_system_that_lacks_nothing_or_for_a_wrong_argument)
+{
+    add_conda(0);
+    assert_is(bootstrap("demo").status, 0);
+    add_conda(1);
+    assert_is(bootstrap("demo --wrong").status, 1);
+    assert_lacks(calls(), "conda create");
+}
+
+Test(bootstrap, an_administrator_gets_the_systems_packages_even_with_conda)
+{
+    add_conda(0);
+    mock("bin/id", "case $1 in -u) echo 1000 ;; *) echo users sudo ;; esac");
+    assert_is(bootstrap("demo").status, 0);
+    assert_has(calls(), "sudo apt-get update");
+}
+
+Test(bootstrap, portable_says_that_it_needs_conda)
+{
+    const struct result result = bootstrap("portable");
+    assert_is(result.status, 1);
+    assert_has(result.err, "needs micromamba, mamba or conda");
 }
