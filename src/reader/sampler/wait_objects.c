@@ -4,13 +4,13 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "reader/sampler/descriptor_waits.h"
 #include "reader/sampler/python_samples.h"
 #include "reader/sampler/wakeups.h"
 #include "symbols/code_maps.h"
+#include "util/syscalls.h"
 
 /* Beyond this many, a process's new objects go unnamed, so that they cannot crowd out stacks. */
 enum { MAX_OBJECTS = 2048 };
