@@ -1,5 +1,4 @@
 /* Each version of CPython, as Debian and conda-forge build it, is read truly. */
-#include <criterion/parameterized.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,15 +10,18 @@ SUITE(versions);
 
 #define SCRIPTS "\"$SOURCE\"/tests/python/programs/"
 
-/* The minor versions of conda-forge's builds, and zero for Debian's. */
-static int builds[] = {0, 11, 12, 13, 14, 15};
-
-#define TEST_EACH_BUILD(name)                                      \
-    ParameterizedTestParameters(versions, name)                    \
-    {                                                              \
-        return cr_make_param_array(int, builds, COUNT_OF(builds)); \
-    }                                                              \
-    ParameterizedTest(const int *build, versions, name)
+/* `build` is the minor version of a build of conda-forge's, or zero for Debian's. */
+/* clang-format off */
+#define TEST_EACH_BUILD(name)                    \
+    static void name(int build);                 \
+    Test(versions, name##_debian) { name(0); }   \
+    Test(versions, name##_3_11) { name(11); }    \
+    Test(versions, name##_3_12) { name(12); }    \
+    Test(versions, name##_3_13) { name(13); }    \
+    Test(versions, name##_3_14) { name(14); }    \
+    Test(versions, name##_3_15) { name(15); }    \
+    static void name(int build)
+/* clang-format on */
 
 static const char *python_of(int build)
 {
@@ -44,7 +46,7 @@ static uint64_t offset_named(const struct python_offsets *offsets, const char *n
 TEST_EACH_BUILD(offsets_are_those_of_the_headers)
 {
     static struct python_heap heap;
-    struct target *const python = target_start("%s " SCRIPTS "runtime.py", python_of(*build));
+    struct target *const python = target_start("%s " SCRIPTS "runtime.py", python_of(build));
     const unsigned long minor = strtoul(target_read_line(python), NULL, 10);
     const uint64_t runtime = strtoull(target_read_line(python), NULL, 10);
     const char *const headers = target_read_line(python);
@@ -76,7 +78,7 @@ static json_t *profile_of(int build, const char *script)
 
 TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
 {
-    json_t *const samples = profile_of(*build, "shares.py");
+    json_t *const samples = profile_of(build, "shares.py");
     json_t *const measured = parse(run_ok("cat measured.json")), *value;
     const char *name;
     double all_ms = 0, all_ns = 0;
@@ -89,7 +91,7 @@ TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
             (double)stack_ms(samples, "running", text("*;main (shares.py);%s (*", name)) / all_ms;
         const double truth = json_number_value(value) / all_ns;
         cr_expect(fabs(share - truth) < 0.05, "%s has %.3f of %.0f ms, not %.3f, in build %d", name,
-                  share, all_ms, truth, *build);
+                  share, all_ms, truth, build);
     }
     cr_expect_gt(stack_ms(samples, "running", "*;in_library (shares.py);*deflate*"),
                  stack_ms(samples, "running", "*;in_library (shares.py);*") / 2);
@@ -98,7 +100,7 @@ TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
 
 TEST_EACH_BUILD(short_calls_are_not_given_to_the_wrong_caller)
 {
-    json_t *const samples = profile_of(*build, "twins.py");
+    json_t *const samples = profile_of(build, "twins.py");
     const int64_t right_ms = stack_ms(samples, NULL, "*;left (twins.py);left_leaf *") +
                              stack_ms(samples, NULL, "*;right (twins.py);right_leaf *");
     cr_assert_gt(right_ms, 0);
@@ -124,7 +126,7 @@ static json_t *process_asleep_in(json_t *document, const char *glob)
 
 TEST_EACH_BUILD(threads_have_their_names_and_forked_children_their_frames)
 {
-    struct target *const python = target_start("%s " SCRIPTS "threads.py", python_of(*build));
+    struct target *const python = target_start("%s " SCRIPTS "threads.py", python_of(build));
     target_read_line(python);
     target_read_line(python);
     json_t *document;

@@ -43,21 +43,45 @@ static size_t call_with_marker(const struct call_chain *chain, uint64_t marker)
     return chain->count;
 }
 
+static bool points_into(const struct python_code *code, uint64_t value)
+{
+    return value > code->start && value <= code->end;
+}
+
+/* For some operators, the compiler keeps the pointer on the stack. A word there may be stale. */
+static bool is_spilled(const struct native_stack *native, size_t call,
+                       const struct python_code *code)
+{
+    const struct registers *const registers = native->chain->registers;
+    const uint64_t base = registers[0].values[REGISTER_SP];
+    const uint64_t end = MIN(registers[call + 1].values[REGISTER_SP] - base, native->copy->size);
+    uint64_t word;
+    for (uint64_t at = registers[call].values[REGISTER_SP] - base;
+         at < end && end - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, native->copy->bytes + at, sizeof word);
+        if (points_into(code, word))
+            return true;
+    }
+    return false;
+}
+
 /*
  * Looks for the instruction pointer in the registers of the call that evaluates the frame. That is
  * usually just past the present instruction. If it is found, `instruction` is where the sample was.
  */
-static enum stack_fit fit_frame(const struct call_chain *chain, const struct python_frame *frame,
+static enum stack_fit fit_frame(const struct native_stack *native, const struct python_frame *frame,
                                 uint64_t *instruction)
 {
+    const struct call_chain *const chain = native->chain;
     const struct python_code *const code = frame->code;
     const size_t call = call_with_marker(chain, frame->marker);
-    enum stack_fit fit = FIT_NONE;
-    *instruction = frame->instruction;
-    for (unsigned number = 0; call < chain->count && number < REGISTERS; number++) {
+    if (call == chain->count)
+        return FIT_NONE;
+    enum stack_fit fit = native->copy && is_spilled(native, call, code) ? FIT_SPILLED : FIT_NONE;
+    for (unsigned number = 0; number < REGISTERS; number++) {
         uint64_t value;
-        if (!registers_get(&chain->registers[call], number, &value) || value <= code->start ||
-            value > code->end || (call > 0 && !(PRESERVED_REGISTERS >> number & 1)))
+        if (!registers_get(&chain->registers[call], number, &value) || !points_into(code, value) ||
+            (call > 0 && !(PRESERVED_REGISTERS >> number & 1)))
             continue;
         if (value == frame->instruction ||
             code_line_at(code, value - 1) == code_line_at(code, frame->instruction)) {
@@ -76,7 +100,7 @@ enum stack_fit mixed_fit(const struct native_stack *native, const struct python_
     const struct python_frame *const frame = python->frames.items;
     return python->frames.count &&
                    call_with_marker(native->chain, frame->marker) <= next_evaluator(native, 0)
-               ? fit_frame(native->chain, frame, &unused)
+               ? fit_frame(native, frame, &unused)
                : FIT_NONE;
 }
 
@@ -125,6 +149,15 @@ static void add_outer_calls(const struct stack_mixer *mixer, size_t first)
         mixer->names->count--;
 }
 
+/*
+ * The interpreter says only that some collection is under way. A sample in it stays on one line,
+ * and is at least two calls away from the evaluator.
+ */
+static bool may_be_collecting(enum stack_fit fit, size_t call, size_t calls)
+{
+    return call == calls || (call >= 2 && (fit == FIT_LINE || fit == FIT_SPILLED));
+}
+
 static void add_python_frames(const struct stack_mixer *mixer, const struct python_stack *python)
 {
     const struct native_stack *const native = mixer->native;
@@ -138,13 +171,11 @@ static void add_python_frames(const struct stack_mixer *mixer, const struct pyth
             const size_t call = call_with_marker(native->chain, frame->marker);
             uint64_t sampled = instruction;
             const enum stack_fit fit =
-                native->is_still ? FIT_LINE : fit_frame(native->chain, frame, &sampled);
+                native->is_still ? FIT_LINE : fit_frame(native, frame, &sampled);
             /* A frame with a callee must be on the line that called it. */
             const bool agrees = call < calls && call <= next_evaluator(native, next) &&
                                 fit >= (is_innermost ? FIT_FUNCTION : FIT_LINE);
-            /* The collector is at least two calls away from the evaluator. */
-            if (is_innermost && python->is_collecting && fit == FIT_LINE &&
-                (call >= 2 || call == calls))
+            if (is_innermost && python->is_collecting && may_be_collecting(fit, call, calls))
                 vec_push(mixer->names, (struct frame_name){"", .function = STACK_COLLECTING});
             else if (agrees)
                 add_calls(mixer, next, call);

@@ -14,14 +14,20 @@ struct native_stack {
     struct address_space *space;
     const struct call_chain *chain;
     int64_t time_ns;
-    bool is_still; /* the thread has not run since, so only markers need to agree */
+    const struct stack_copy *copy; /* from which the chain was made; or null */
+    bool is_still;                 /* the thread has not run since, so only markers need to agree */
 };
 
 /* The index of the innermost call that evaluates Python code, or else the number of calls. */
 size_t mixed_find_evaluator(const struct native_stack *native);
 
 /* How well the innermost frame of a Python stack fits what the sample's registers say. */
-enum stack_fit { FIT_NONE, FIT_FUNCTION, FIT_LINE };
+enum stack_fit {
+    FIT_NONE,
+    FIT_SPILLED, /* no register points into the function, but a word of the stack frame does */
+    FIT_FUNCTION,
+    FIT_LINE,
+};
 
 enum stack_fit mixed_fit(const struct native_stack *native, const struct python_stack *python);
 

@@ -17,8 +17,6 @@ char *runtime_open(struct python_runtime *runtime, pid_t pid, struct python_symb
     const unsigned major = version >> 24 & 0xff, minor = version >> 16 & 0xff;
     if (major == 3 && heap_open(heap, pid, minor, symbols.runtime))
         return NULL;
-    if (!version)
-        return xstrcopy("a Python whose memory itt-top may not read");
     return xprintf("%sPython %u.%u", heap->at.is_free_threaded ? "free-threaded " : "", major,
                    minor);
 }

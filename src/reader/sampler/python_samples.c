@@ -1,9 +1,11 @@
 #include "reader/sampler/python_samples.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
 #include "reader/python/mixed_stack.h"
+#include "reader/sampler/refusals.h"
 #include "reader/system/timebase.h"
 
 enum {
@@ -18,7 +20,8 @@ enum {
 struct python_process {
     const struct elf_module *module; /* the interpreter's; it is only compared */
     uint64_t bias;
-    char *problem; /* null if the runtime can be read */
+    bool is_readable;
+    char *problem; /* says that its version is not supported; or null */
     struct python_runtime runtime;
     int64_t listed_ns;
     struct python_stack still; /* of the thread last seen blocked */
@@ -54,8 +57,10 @@ void python_free_process(struct sampled_process *process)
     struct python_process *const python = process->python;
     if (!python)
         return;
-    MAP_EACH (struct sampled_thread, thread, &process->threads)
+    MAP_EACH (struct sampled_thread, thread, &process->threads) {
         python_free_thread(thread);
+        *thread->row->python_name = '\0';
+    }
     runtime_close(&python->runtime);
     vec_free(&python->still.frames);
     free(python->problem);
@@ -69,7 +74,7 @@ static uint64_t address_of(const struct loaded_code *code, const char *symbol)
     return address ? address + code->bias : 0;
 }
 
-/* Returns whether the stack shows an interpreter that is new, as at the start or after an exec. */
+/* Returns whether the stack shows an interpreter that is new. */
 static bool discover(struct sampled_process *process, const struct call_chain *chain,
                      int64_t time_ns)
 {
@@ -90,19 +95,26 @@ static bool discover(struct sampled_process *process, const struct call_chain *c
     const struct python_symbols symbols = {address_of(code, "_PyRuntime"),
                                            address_of(code, "Py_Version"),
                                            address_of(code, "PyCode_Type")};
+    /* The process may well have ended since the sample. */
+    if (!process_memory_read(process->access.pid, symbols.code_type, &(char){0}, 1)) {
+        if (errno == EPERM || errno == ENOSYS)
+            refusals_add(process, REFUSED_PYTHON, errno);
+        return true;
+    }
     char *const unsupported = runtime_open(&python->runtime, process->access.pid, symbols);
     if (unsupported)
         python->problem =
             xprintf("Stacks show the interpreter's C functions and no Python ones, as "
                     "a process runs %s. itt-top reads CPython 3.%d to 3.%d with a GIL.",
                     unsupported, PYTHON_OLDEST, PYTHON_NEWEST);
+    python->is_readable = !unsupported;
     free(unsupported);
     return true;
 }
 
 bool python_is_readable(const struct sampled_process *process)
 {
-    return process->python && !process->python->problem;
+    return process->python && process->python->is_readable;
 }
 
 const char *python_problem(const struct sampled_process *process)
@@ -196,7 +208,7 @@ static const struct python_stack *choose_reading(const struct sampled_thread *th
 {
     const struct python_history *const history = thread->python;
     const struct python_stack *best = NULL;
-    enum stack_fit best_fit = FIT_FUNCTION;
+    enum stack_fit best_fit = FIT_SPILLED;
     int64_t best_gap_ns = INT64_MAX;
     for (size_t i = 0; i < MIN(history->count, READINGS); i++) {
         const struct python_reading *const reading = &history->readings[i];
@@ -241,10 +253,11 @@ static const struct path *add_stack(struct sampled_process *process, struct task
 }
 
 const struct path *python_running_stack(struct sampled_thread *thread, struct task_at task,
+                                        const struct stack_copy *copy,
                                         const struct call_chain *chain, int64_t time_ns)
 {
     struct sampled_process *const process = thread->process;
-    const struct native_stack native = {&process->space, chain, time_ns, .is_still = false};
+    const struct native_stack native = {&process->space, chain, time_ns, copy, .is_still = false};
     discover(process, chain, time_ns);
     if (!python_is_readable(process))
         return add_stack(process, task, &native, NULL);

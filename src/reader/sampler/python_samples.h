@@ -22,6 +22,7 @@ void python_read_still(struct sampled_thread *thread);
 
 /* These stand for stack_paths_add, and are the same for a stack that has no Python in it. */
 const struct path *python_running_stack(struct sampled_thread *thread, struct task_at task,
+                                        const struct stack_copy *copy,
                                         const struct call_chain *chain, int64_t time_ns);
 /* Null if the frames could not be read the first time, and both steps should be taken again. */
 const struct path *python_still_stack(struct sampled_thread *thread, struct task_at task,

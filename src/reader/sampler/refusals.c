@@ -90,6 +90,7 @@ void refusals_add(const struct sampled_process *process, enum refusal refusal, i
         [REFUSED_RING_MEMORY] = "Some running threads have no stacks, for want of locked memory",
         [REFUSED_BLOCKED_STACKS] =
             "Blocked threads have no stacks and mutexes no holders, as ptrace access was refused",
+        [REFUSED_PYTHON] = "Stacks have no Python functions, as ptrace access was refused",
         [REFUSED_PID_NAMESPACE] =
             "A process has no stacks, as its PID namespace is hidden from itt-top",
         [REFUSED_HOLDERS] = ("The holders of mutexes, and so deadlocks, cannot be seen, as ptrace "

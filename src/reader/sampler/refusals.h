@@ -7,6 +7,7 @@ enum refusal {
     REFUSED_PERF,
     REFUSED_RING_MEMORY, /* locking memory for a perf ring */
     REFUSED_BLOCKED_STACKS,
+    REFUSED_PYTHON,
     REFUSED_PID_NAMESPACE, /* the process has no PID in our namespace */
     REFUSED_HOLDERS,       /* reading who holds a mutex, which is done even without sampling */
 };

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "reader/sampler/python_samples.h"
 #include "reader/sampler/samples.h"
 #include "reader/sampler/wait_objects.h"
 #include "reader/sampler/wakeups.h"
@@ -105,6 +106,7 @@ static void note_exec(struct sampled_thread *thread, int64_t time_ns)
 {
     struct sampled_process *const process = thread->process;
     process->unmarked.has_old_argv = true;
+    python_free_process(process);
     if (process->tasks.segment && time_ns > timebase_from_boot(process->origin->start_boot_ns)) {
         process->has_left_segment = true;
         set_state(thread, RUN_ENDED);

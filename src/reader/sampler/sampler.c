@@ -14,7 +14,7 @@ enum {
     MAX_MAPS_AGE_NS = 1000 * NS_PER_MS,
     FIRST_STACKS_WAIT_NS = 250 * NS_PER_MS,
     MIN_MISSED_THREADS = 10, /* fewer unsampled threads are not worth a warning */
-    MIN_UNREAD_PYTHON = 10,  /* nor are so few unread stacks, beyond one in twenty */
+    MIN_UNREAD_PYTHON = 50,  /* nor are so few unread stacks, beyond one in twenty */
 };
 
 /* Code that is unloaded keeps its name until other code takes its place. */

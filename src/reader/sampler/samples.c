@@ -48,7 +48,7 @@ static const struct path *running_stack(struct sampled_thread *thread,
         process_memory_read(process->access.pid, copy->registers.values[REGISTER_SP] + copy->size,
                             unused, sizeof unused - copy->size);
     }
-    return python_running_stack(thread, task, &chain, time_ns);
+    return python_running_stack(thread, task, copy, &chain, time_ns);
 }
 
 static bool is_still_asleep(const struct sampled_thread *thread, const struct thread_wait *wait)
