@@ -7,7 +7,6 @@
 #include "model/query/locks.h"
 #include "model/rules/warnings.h"
 
-#define DEADLOCK_ADVICE "Take the mutexes in one order everywhere."
 #define STUCK_ADVICE "Look at its stack. Give a wait a timeout, or a loop a limit."
 
 /* The subject that has the thread's present time. It may be null. */
@@ -61,7 +60,7 @@ static void claim_cycle(const struct profile *profile, const struct thread_state
         thread = next;
     }
     claim_add(profile, NULL,
-              (struct finding){FINDING_DEADLOCK, .advice = DEADLOCK_ADVICE,
+              (struct finding){FINDING_DEADLOCK, .advice = warning_meaning(WARNING_DEADLOCK),
                                .path = task ? task->path->merged : NULL,
                                .thread = process_thread(profile->process, first->id),
                                .evidence.type = EVIDENCE_THREADS},

@@ -93,6 +93,10 @@ static bool explains(const struct claim *claim, const struct claim *victim)
     /* A lack of CPU time slows everything, so it is a cause of its own. */
     if (!culprit || !claim->subject || is_urgent(claim) || claim->finding.code == FINDING_STARVED)
         return false;
+    /* Whoever has the CPU is explained only by what it runs, and may matter more than its victim. */
+    if (victim->finding.code == FINDING_STARVED &&
+        (claim->finding.code != FINDING_HOT_CODE || claim->finding.ns / 2 > victim->finding.ns))
+        return false;
     if (!culprit->row)
         return claim->subject == culprit;
     return claim->finding.process == culprit->process &&
