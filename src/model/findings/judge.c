@@ -54,6 +54,8 @@ static uint64_t key_of(const struct claim *claim)
 {
     const struct finding *const finding = &claim->finding;
     const uint64_t hash = hash_text(finding->code + 1, finding->process->identity.name);
+    if (finding->code == FINDING_STARVED)
+        return finding->code; /* A busy machine is one cause, whoever has the CPU just now. */
     if (finding->cause)
         return hash_text(hash, finding->cause);
     if (finding->path)

@@ -37,9 +37,13 @@ static bool is_same_program(const struct finding *a, const struct finding *b)
     return strcmp(a->process->identity.name, b->process->identity.name) == 0;
 }
 
+/* A function or a task belongs to its program, but any program can wait for a file or a peer. */
 static bool has_same_cause(const struct finding *a, const struct finding *b)
 {
-    return a->cause && b->cause && strcmp(a->cause, b->cause) == 0 && is_same_program(a, b);
+    const bool is_shared =
+        a->code == b->code && (a->code == FINDING_FILE || a->code == FINDING_NETWORK);
+    return a->cause && b->cause && strcmp(a->cause, b->cause) == 0 &&
+           (is_shared || is_same_program(a, b));
 }
 
 static bool are_nested(const struct finding *a, const struct finding *b)
@@ -51,9 +55,11 @@ static bool are_nested(const struct finding *a, const struct finding *b)
 static bool repeats(const struct claim *a, const struct claim *b)
 {
     const struct finding *const x = &a->finding, *const y = &b->finding;
-    if (x->code != y->code || !is_same_program(x, y))
+    if (x->code != y->code)
         return false;
-    if (x->cause || y->cause)
+    if ((a->culprit && a->culprit == b->culprit) || x->code == FINDING_STARVED)
+        return true;
+    if (x->cause || y->cause || !is_same_program(x, y))
         return has_same_cause(x, y);
     if (x->path || y->path)
         return finding_stake(x->code) == STAKE_TOTAL_TIME ? are_nested(x, y) : x->path == y->path;
@@ -93,7 +99,8 @@ static bool explains(const struct claim *claim, const struct claim *victim)
     /* A lack of CPU time slows everything, so it is a cause of its own. */
     if (!culprit || !claim->subject || is_urgent(claim) || claim->finding.code == FINDING_STARVED)
         return false;
-    /* Whoever has the CPU is explained only by what it runs, and may matter more than its victim. */
+    /* Whoever has the CPU is explained only by what it runs, and may matter more than its victim.
+     */
     if (victim->finding.code == FINDING_STARVED &&
         (claim->finding.code != FINDING_HOT_CODE || claim->finding.ns / 2 > victim->finding.ns))
         return false;

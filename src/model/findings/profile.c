@@ -151,8 +151,9 @@ static void add_stacks(struct profile *profile, const contributions *stacks)
     }
     VEC_EACH (subject, &profile->subjects) {
         if (subject->row) {
+            subject->has_short_tasks = covers_short_tasks(subject);
             subject->estimate =
-                estimate_from_samples(subject->row, &subject->sampled, covers_short_tasks(subject));
+                estimate_from_samples(subject->row, &subject->sampled, subject->has_short_tasks);
         } else {
             subject->self = subject->sampled;
             subject->total_ns = subject->sampled.sum_ns;
@@ -279,5 +280,13 @@ uint64_t profile_ready_ns(const struct profile *profile)
 
 uint64_t subject_estimate_ns(const struct rule_subject *subject, const struct totals *samples)
 {
-    return split_sum_ns(estimate_split(&subject->estimate, samples));
+    struct split split = estimate_split(&subject->estimate, samples);
+    /* Samples can miss waits for a CPU. The collector does not, and its figure is shown beside
+     * ours. */
+    const struct split measured = totals_split(&subject->self);
+    const uint64_t sampled_ns = estimate_split(&subject->estimate, &subject->sampled).cpu_ns;
+    if (measured.is_known && sampled_ns > measured.cpu_ns && !subject->has_short_tasks)
+        split.cpu_ns =
+            (uint64_t)((double)split.cpu_ns * (double)measured.cpu_ns / (double)sampled_ns);
+    return split_sum_ns(split);
 }

@@ -35,6 +35,7 @@ struct rule_subject {
 
     VEC(struct sampled_stack) stacks; /* of its self time */
     struct totals sampled;            /* their sum */
+    bool has_short_tasks;             /* some samples may belong to tasks nested in it */
     struct estimate estimate;
     VEC(const struct task_time *) times; /* its self time on each thread, with its waits */
     bool is_idle; /* it only waits for work, so the judge drops any claim about it */

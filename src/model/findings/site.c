@@ -66,6 +66,14 @@ static bool has_unnamed_code(const struct path *stack, const struct path *outer)
     return false;
 }
 
+/* A loop that spins on the clock is not the fault of a helper such as now_ms. */
+static bool only_reads_clock(struct site site)
+{
+    const char *const name = site.function->key.name, *const callee = site.callee->key.name;
+    return (strstr(callee, "clock_gettime") || strstr(callee, "gettimeofday")) &&
+           (strcasestr(name, "now") || strcasestr(name, "time") || strcasestr(name, "clock"));
+}
+
 struct site stack_site(const struct path *stack)
 {
     /* If only `main` stands above a library, that library is the program. */
@@ -82,6 +90,8 @@ struct site stack_site(const struct path *stack)
         if (is_named(path) && !is_internal(path) && (site.function || !site.callee))
             site.callee = path;
     }
+    if (site.function && site.callee && only_reads_clock(site) && stack_caller(site.function))
+        site.function = stack_caller(site.function);
     return site.function ? site : (struct site){.function = site.callee};
 }
 

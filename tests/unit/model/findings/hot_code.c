@@ -117,3 +117,17 @@ Test(hot_code, a_stripped_program_is_not_blamed_on_its_start)
     ran(NULL, "start_thread@libc.so.6;exported_start;[shop];[shop]", 1000);
     cr_assert_str_empty(verdict());
 }
+
+Test(hot_code, a_helper_that_reads_the_clock_is_not_blamed_for_its_callers_loop)
+{
+    ran("pace", "main;busy_wait@a.c:7;now_ms@a.c:2;clock_gettime@libc.so.6", 1000);
+    cr_assert_str_eq(verdict(), "hot_code: pace runs 100% of its time in busy_wait, mostly calling "
+                                "clock_gettime at a.c:7\n");
+}
+
+Test(hot_code, its_share_is_no_more_than_the_task_was_measured_to_run)
+{
+    ran("compress", "main;find_matches", 600);
+    measured("compress", 10, SCENE_READY, 400);
+    assert_has(verdict(), "compress runs 60% of its time in find_matches");
+}
