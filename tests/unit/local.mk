@@ -4,24 +4,25 @@ tests_unit_suite_SOURCES = \
 	tests/unit/model/diff/comparison.c tests/unit/model/findings/gc.c \
 	tests/unit/model/findings/gil.c tests/unit/model/findings/hangs.c \
 	tests/unit/model/findings/hot_code.c tests/unit/model/findings/imbalance.c \
-	tests/unit/model/findings/memory.c tests/unit/model/findings/page_faults.c \
-	tests/unit/model/findings/queue.c tests/unit/model/findings/repeated.c \
-	tests/unit/model/findings/scene.c tests/unit/model/findings/scene.h \
-	tests/unit/model/fixture.c tests/unit/model/fixture.h tests/unit/model/history/packed.c \
-	tests/unit/model/history/samples.c tests/unit/model/history/session.c \
-	tests/unit/model/history/slow_store.c tests/unit/model/history/window.c \
-	tests/unit/model/query/barriers.c tests/unit/model/query/calls.c \
-	tests/unit/model/query/groups.c tests/unit/model/query/locks.c \
-	tests/unit/model/query/outside.c tests/unit/model/query/relatives.c \
-	tests/unit/model/query/scope.c tests/unit/model/query/timeline.c \
-	tests/unit/model/query/trend.c tests/unit/model/rules/warnings.c \
-	tests/unit/model/rules/waterfall.c tests/unit/model/rules/why.c \
-	tests/unit/reader/decode/nodes.c tests/unit/reader/python/fake_python.c \
-	tests/unit/reader/python/fake_python.h tests/unit/reader/python/python_stack.c \
-	tests/unit/reader/sampler/run_state.c tests/unit/reader/sampler/segment_tasks.c \
-	tests/unit/reader/sampler/stack_paths.c tests/unit/reader/timebase.c \
-	tests/unit/reader/unwind/unwind.c tests/unit/reader/unwind/x86.c \
-	tests/unit/store/encodings.c tests/unit/store/flight_recorder.c tests/unit/store/growth.c \
+	tests/unit/model/findings/judge.c tests/unit/model/findings/memory.c \
+	tests/unit/model/findings/page_faults.c tests/unit/model/findings/queue.c \
+	tests/unit/model/findings/repeated.c tests/unit/model/findings/scene.c \
+	tests/unit/model/findings/scene.h tests/unit/model/fixture.c tests/unit/model/fixture.h \
+	tests/unit/model/history/packed.c tests/unit/model/history/samples.c \
+	tests/unit/model/history/session.c tests/unit/model/history/slow_store.c \
+	tests/unit/model/history/window.c tests/unit/model/query/barriers.c \
+	tests/unit/model/query/calls.c tests/unit/model/query/groups.c \
+	tests/unit/model/query/locks.c tests/unit/model/query/outside.c \
+	tests/unit/model/query/relatives.c tests/unit/model/query/scope.c \
+	tests/unit/model/query/timeline.c tests/unit/model/query/trend.c \
+	tests/unit/model/rules/warnings.c tests/unit/model/rules/waterfall.c \
+	tests/unit/model/rules/why.c tests/unit/reader/decode/nodes.c \
+	tests/unit/reader/python/fake_python.c tests/unit/reader/python/fake_python.h \
+	tests/unit/reader/python/python_stack.c tests/unit/reader/sampler/run_state.c \
+	tests/unit/reader/sampler/segment_tasks.c tests/unit/reader/sampler/stack_paths.c \
+	tests/unit/reader/timebase.c tests/unit/reader/unwind/unwind.c \
+	tests/unit/reader/unwind/x86.c tests/unit/store/encodings.c \
+	tests/unit/store/flight_recorder.c tests/unit/store/growth.c \
 	tests/unit/store/overview_index.c tests/unit/store/recordings.c \
 	tests/unit/store/recordings.h tests/unit/store/round_trip.c tests/unit/store/samples.c \
 	tests/unit/store/size_cap.c tests/unit/store/trigger_evaluator.c \

@@ -28,7 +28,7 @@ static void claim_child(const struct profile *profile, const struct rule_subject
     struct claim *const claim =
         claim_wait_on(profile, subject, group,
                       (struct finding){FINDING_CHILD, .advice = ADVICE, .cause = group->cause},
-                      object, "the program");
+                      object, "name the program");
     if (group->time->producer)
         claim->culprit = subject_of_time(profile, thread_main_time(group->time->producer));
     free(object);

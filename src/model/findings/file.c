@@ -34,7 +34,7 @@ static void claim_file(const struct profile *profile, const struct rule_subject 
                                 : xstrcopy(group->cause ? path : "files");
     claim_wait_on(profile, subject, group,
                   (struct finding){FINDING_FILE, .advice = ADVICE, .cause = group->cause}, object,
-                  "the file");
+                  "name the file");
     free(object);
 }
 

@@ -172,13 +172,13 @@ static void judge_tasks(const struct profile *profile, const struct rule_subject
         if (split.cpu_ns + split.ready_ns < (uint64_t)profile->table.window_ns / 7 * 6 ||
             split.blocked_ns > work->total_ns / 7 || !keeps_pace(work, subject))
             continue;
-        claim_add(
+        struct claim *const claim = claim_add(
             profile, subject,
             (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = ns, .cause = work->name},
-            "%s is blocked for %s of its time, while %s always runs and ends as often; --stacks "
-            "would say more",
-            subject->name, subject_percent(subject, ns).text, work->name)
-            ->culprit = work;
+            "%s is blocked for %s of its time, while %s always runs and ends as often",
+            subject->name, subject_percent(subject, ns).text, work->name);
+        claim->culprit = work;
+        claim->stacks_would = "say more";
         return;
     }
 }

@@ -133,9 +133,9 @@ static void judge_tasks(const struct profile *profile)
         claim_add(
             profile, top,
             (struct finding){FINDING_HOT_CODE, .advice = ADVICE, .ns = ns, .cause = top->name},
-            "%s runs for %s of its time, and uses %.0f%% of the tasks' CPU time; --stacks "
-            "would name the function",
-            top->name, subject_percent(top, ns).text, 100 * (double)ns / all_ns);
+            "%s runs for %s of its time, and uses %.0f%% of the tasks' CPU time", top->name,
+            subject_percent(top, ns).text, 100 * (double)ns / all_ns)
+            ->stacks_would = "name the function";
     vec_free(&tasks);
 }
 

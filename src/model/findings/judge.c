@@ -89,8 +89,11 @@ finding_list findings_build(const struct window *window, const struct scope *sco
                 DESCENDING(claim->rank_ns));
 
     finding_list findings = {0};
-    VEC_EACH (claim, &claims)
+    VEC_EACH (claim, &claims) {
+        if (claim->stacks_would)
+            xappendf(&claim->finding.message, "; --stacks would %s", claim->stacks_would);
         vec_push(&findings, claim->finding)->key = key_of(claim);
+    }
     vec_free(&claims);
     profiles_free(&profiles);
     return findings;

@@ -72,8 +72,7 @@ static void claim_sampled(const struct profile *profile, const struct rule_subje
     const struct path *const function = stack ? stack_site(stack).function : NULL;
     if (function && (!subject->row || !group->cause))
         xappendf(&claim->finding.message, "; it takes the lock in %s", function->key.name);
-    if (!stack)
-        xappendf(&claim->finding.message, "; --stacks would say more");
+    claim->stacks_would = stack ? NULL : "say more";
 }
 
 /* Returns whether it made a claim. A marked wait with no holder may be a runtime's idle worker. */

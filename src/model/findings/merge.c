@@ -126,6 +126,7 @@ static void join_culprit(struct claim *victim, const claim_list *claims)
         }
         if (!has_same_cause(&victim->finding, &claim->finding))
             xappendf(&victim->finding.message, "; %s", claim->finding.message);
+        victim->stacks_would = claim->stacks_would ? claim->stacks_would : victim->stacks_would;
         drop(claim, victim);
         return;
     }

@@ -16,7 +16,7 @@ static void claim_peer(const struct profile *profile, const struct rule_subject 
     char *const peer = group->cause ? wait_describe(&group->main->wait) : xstrcopy("the network");
     claim_wait_on(profile, subject, group,
                   (struct finding){FINDING_NETWORK, .advice = ADVICE, .cause = group->cause}, peer,
-                  "the peer");
+                  "name the peer");
     free(peer);
 }
 

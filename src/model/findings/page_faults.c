@@ -55,10 +55,10 @@ static void judge_counts(const struct profile *profile, const struct rule_subjec
         claim_add(profile, subject,
                   (struct finding){FINDING_PAGE_FAULTS, .advice = ADVICE, .ns = ns,
                                    .cause = subject->name},
-                  "%s runs for %s of its time, with %s, one every %s; --stacks would name the "
-                  "function",
-                  subject->name, subject_percent(subject, ns).text,
-                  describe_faults(subject, true).text, format_duration(ns / faults).text);
+                  "%s runs for %s of its time, with %s, one every %s", subject->name,
+                  subject_percent(subject, ns).text, describe_faults(subject, true).text,
+                  format_duration(ns / faults).text)
+            ->stacks_would = "name the function";
 }
 
 void find_page_faults(const struct profile *profile)

@@ -16,6 +16,8 @@ struct claim {
     const struct rule_subject *subject; /* null if it is about the whole process */
     /* The work that the subject waits for, if known. A claim about that work joins this one. */
     const struct rule_subject *culprit;
+    /* Without stacks: what --stacks would do, such as "name the file". It ends the message. */
+    const char *stacks_would;
     uint64_t rank_ns; /* the most time at stake in any claim that this one stands for */
 };
 

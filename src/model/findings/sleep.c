@@ -33,7 +33,7 @@ static void claim_sleep(const struct profile *profile, const struct rule_subject
     const struct finding finding = {FINDING_SLEEP, .advice = ADVICE, .ns = group->ns,
                                     .cause = group->cause};
     if (!group->main->stack) {
-        claim_wait_on(profile, subject, group, finding, NULL, "the function");
+        claim_wait_on(profile, subject, group, finding, NULL, "name the function");
         return;
     }
     struct claim *const claim = claim_add(profile, subject, finding, "%s sleeps %s of its time",

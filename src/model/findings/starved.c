@@ -108,8 +108,8 @@ static void judge_subject(const struct profile *profile, const struct rule_subje
     struct claim *const claim = claim_add(
         profile, subject,
         (struct finding){FINDING_STARVED, .advice = ADVICE, .ns = ns, .cause = "a CPU"},
-        "%s waits %s of its time for a CPU%s", subject->name, subject_percent(subject, ns).text,
-        profile->has_stacks ? "" : "; --stacks would say who has it");
+        "%s waits %s of its time for a CPU", subject->name, subject_percent(subject, ns).text);
+    claim->stacks_would = profile->has_stacks ? NULL : "say who has it";
     claim->culprit = rival == subject ? NULL : rival;
     if (wait)
         append_rival(claim, wait);

@@ -129,14 +129,16 @@ const void *wait_object_as_cause(const struct profile *profile, const struct tas
 
 struct claim *claim_wait_on(const struct profile *profile, const struct rule_subject *subject,
                             const struct wait_group *group, struct finding finding,
-                            const char *object, const char *unknown)
+                            const char *object, const char *stacks_would)
 {
     const struct short_text percent = subject_percent(subject, finding.ns = group->ns);
-    if (!group->main->stack)
-        return claim_add(
-            profile, subject, finding,
-            "%s is blocked for %s of its time, and was seen in %s; --stacks would name %s",
-            subject->name, percent.text, group->main->call, unknown);
+    if (!group->main->stack) {
+        struct claim *const claim = claim_add(
+            profile, subject, finding, "%s is blocked for %s of its time, and was seen in %s",
+            subject->name, percent.text, group->main->call);
+        claim->stacks_would = stacks_would;
+        return claim;
+    }
 
     const struct site site = stack_site(group->main->stack);
     struct claim *const claim = claim_add(

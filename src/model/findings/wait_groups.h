@@ -40,11 +40,11 @@ const void *wait_object_as_cause(const struct profile *profile, const struct tas
 
 /*
  * Claims "save waits 88% of its time in fsync on OBJECT, called by write_log". Without stacks, it
- * says where the task was seen, and that --stacks would name `unknown`.
+ * says where the task was seen, and what --stacks would do.
  */
 struct claim *claim_wait_on(const struct profile *profile, const struct rule_subject *subject,
                             const struct wait_group *group, struct finding finding,
-                            const char *object, const char *unknown);
+                            const char *object, const char *stacks_would);
 
 /* The thread with this id in its own PID namespace, if the survey knows it. */
 const struct thread_time *profile_thread_time(const struct profile *profile, int32_t tid);
