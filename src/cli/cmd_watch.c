@@ -1,6 +1,6 @@
 /*
  * itt-top with no subcommand: runs the full-screen viewer. The viewer does no I/O of its own, so
- * this file gives it a feed: callbacks that step, seek, start sampling and save to a file.
+ * this file gives it a feed: callbacks that step, seek, add a process and save to a file.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -36,6 +36,7 @@ static void update_feed(struct watch_state *state)
 
     feed->delay_ns = is_past_duration || source_has_ended(source) ? -1 : source_delay_ns(source);
     state->due_ns = feed->delay_ns < 0 ? 0 : timebase_now() + feed->delay_ns;
+    feed->can_interrupt = source->live && sampler_can_interrupt(source->live->watcher.sampler);
     if (source->command) {
         feed->command_runs = source->command->running;
         feed->command_status = source->command->wait_status;
@@ -69,12 +70,10 @@ static void seek(struct feed *feed, int64_t time_ns)
     update_feed(state);
 }
 
-static void sample(struct feed *feed)
+static void interrupt(struct feed *feed)
 {
-    if (!feed->is_sampling)
-        sampler_set_rate(((struct watch_state *)feed)->source.live->watcher.sampler,
-                         SAMPLER_USUAL_HZ);
-    feed->is_sampling = true;
+    sampler_use_interrupts(((struct watch_state *)feed)->source.live->watcher.sampler);
+    feed->can_interrupt = false;
 }
 
 static void list_busiest(struct feed *feed)
@@ -85,10 +84,8 @@ static void list_busiest(struct feed *feed)
 static char *watch_process(struct feed *feed, int32_t pid)
 {
     char *const error = live_add_target(((struct watch_state *)feed)->source.live, pid);
-    if (!error) {
-        sample(feed);
+    if (!error)
         step(feed);
-    }
     return error;
 }
 
@@ -149,19 +146,20 @@ static void open_feed(struct watch_state *state)
     const bool is_every_process = source->live && !source->command && !options->pids.count;
     struct feed *const feed = &state->feed;
 
-    *feed = (struct feed){.step = step,
-                          .seek = source->player ? seek : NULL,
-                          .sample = source->player ? NULL : sample,
-                          .is_sampling = !source->player && options->stacks_hz,
-                          .list_busiest = is_every_process ? list_busiest : NULL,
-                          .watch = watch_process,
-                          .busiest = &state->busiest.list,
-                          .perf_remedy = refusals_perf_remedy(),
-                          .save = save,
-                          .first_ns = source->first_ns,
-                          .dir = options->dir,
-                          .log_path = has_log ? source->command->log_path : NULL,
-                          .ask_before_quit = !options->demo};
+    *feed =
+        (struct feed){.step = step,
+                      .seek = source->player ? seek : NULL,
+                      .interrupt = interrupt,
+                      .is_sampling = !source->player && options->stacks_hz,
+                      .list_busiest = is_every_process && options->stacks_hz ? list_busiest : NULL,
+                      .watch = watch_process,
+                      .busiest = &state->busiest.list,
+                      .perf_remedy = refusals_perf_remedy(),
+                      .save = save,
+                      .first_ns = source->first_ns,
+                      .dir = options->dir,
+                      .log_path = has_log ? source->command->log_path : NULL,
+                      .ask_before_quit = !options->demo};
     vec_push(&feed->formats,
              (struct save_format){"recording", "db", "to replay, or to send to someone"});
     for (size_t i = 0; i < formats_count; i++)
@@ -251,7 +249,7 @@ static int check_terminal(void)
 
 int command_watch(const struct options *options)
 {
-    if (!isatty(STDOUT_FILENO) || options->follow)
+    if (!options->is_viewer)
         return command_report(options);
 
     struct watch_state state = {0};

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "model/data/overview.h"
 #include "model/diff/comparison.h"
@@ -206,6 +207,9 @@ static const struct option_info option_table[] = {
     {'n', "count", "COUNT", TABLES, VALUE_COUNT, AT(window_count), "report this many windows"},
     {0, "follow", NULL, TABLES, VALUE_FLAG, AT(follow), "report one window after another"},
     {0, "stacks", "[=HZ]", SOURCES, VALUE_RATE, 0, "sample native stacks (99 times a second)"},
+    {0, "no-stacks", NULL, FOR(WATCH), VALUE_FLAG, AT(no_stacks), "keep the viewer from sampling"},
+    {0, "interrupt", NULL, SOURCES, VALUE_FLAG, AT(interrupt),
+     "where perf is refused, stop threads to sample them"},
     {0, "locks", NULL, SOURCES | NO_VIEWER, VALUE_FLAG, AT(locks),
      "have COMMAND collect ITT's sync calls"},
     {0, "standby", NULL, NO_VIEWER, VALUE_FLAG, AT(standby),
@@ -344,6 +348,8 @@ static void check_combination(const struct options *options)
     if (options->locks && SOURCES >> options->command & 1 && !options->launch_argv &&
         !options->demo)
         usage_error("--locks is chosen when a program starts: use it with -- COMMAND, exec or env");
+    if (options->no_stacks && (options->stacks_hz || options->interrupt))
+        usage_error("--no-stacks does not go with --stacks or --interrupt");
     if (options->at && !options->operand_count)
         usage_error("--at goes with a recording, as in 'itt-top --at 07:28:10 night.db'");
     if (options->wait && !options->launch_argv)
@@ -382,6 +388,12 @@ void options_parse(struct options *options, int argc, char **argv)
     options->operand_count = (size_t)(argc - first);
     options->follow |= options->window_count > 0;
     check_combination(options);
+
+    options->is_viewer =
+        options->command == COMMAND_WATCH && isatty(STDOUT_FILENO) && !options->follow;
+    options->has_budget = options->is_viewer && !options->stacks_hz && !options->no_stacks;
+    if (options->has_budget || (options->interrupt && !options->stacks_hz))
+        options->stacks_hz = SAMPLER_USUAL_HZ;
 
     const char *const inherited = getenv("ITT_TOP_DIR");
     options->dir_given = options->dir || (inherited && *inherited);

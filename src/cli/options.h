@@ -36,6 +36,9 @@ struct options {
     char **launch_argv; /* The program after "--", or null. */
     pids pids;
     bool demo, all, wait, whole_life, locks, standby, allow_ptrace, force, plain, dry_run, no_mouse;
+    bool no_stacks, interrupt;
+    bool is_viewer;              /* The full-screen viewer runs, and not a report in its place. */
+    bool has_budget;             /* It samples unasked, and so lowers the rate if that is costly. */
     bool follow;                 /* From --follow or -n. */
     bool ascii, color;           /* From the options, or else the locale and NO_COLOR. */
     bool dir_given, delay_given; /* False if the default applies. */
@@ -45,7 +48,7 @@ struct options {
     long min_count;
     condition_list conditions; /* From --when. */
     int64_t max_bytes;         /* From --max-size, or zero. */
-    unsigned stacks_hz;        /* From --stacks, or zero. */
+    unsigned stacks_hz;        /* The sampling rate, or zero for none. */
     struct filter filter;      /* From --domain, --thread and --task. */
     const struct column *sort, *metric;
     const struct format *format;

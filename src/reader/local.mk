@@ -12,12 +12,14 @@ viewer_sources += \
 	src/reader/python/mixed_stack.c src/reader/python/mixed_stack.h \
 	src/reader/python/offsets.h src/reader/python/python_stack.c \
 	src/reader/python/python_stack.h src/reader/python/runtime.c src/reader/python/runtime.h \
-	src/reader/sampler/blocked.c src/reader/sampler/blocked.h src/reader/sampler/cpu_rivals.c \
+	src/reader/sampler/blocked.c src/reader/sampler/blocked.h src/reader/sampler/budget.c \
+	src/reader/sampler/budget.h src/reader/sampler/cpu_rivals.c \
 	src/reader/sampler/cpu_rivals.h src/reader/sampler/descriptor_waits.c \
-	src/reader/sampler/descriptor_waits.h src/reader/sampler/perf_ring.c \
-	src/reader/sampler/perf_ring.h src/reader/sampler/python_samples.c \
-	src/reader/sampler/python_samples.h src/reader/sampler/refusals.c \
-	src/reader/sampler/refusals.h src/reader/sampler/run_state.c \
+	src/reader/sampler/descriptor_waits.h src/reader/sampler/interrupter.c \
+	src/reader/sampler/interrupter.h src/reader/sampler/perf_ring.c \
+	src/reader/sampler/perf_ring.h src/reader/sampler/probes.c src/reader/sampler/probes.h \
+	src/reader/sampler/python_samples.c src/reader/sampler/python_samples.h \
+	src/reader/sampler/refusals.c src/reader/sampler/refusals.h src/reader/sampler/run_state.c \
 	src/reader/sampler/run_state.h src/reader/sampler/sampled_thread.c \
 	src/reader/sampler/sampled_thread.h src/reader/sampler/sampler.c \
 	src/reader/sampler/sampler.h src/reader/sampler/sampler_state.h \

@@ -45,7 +45,7 @@ static struct tree_member *note_process(struct process_tree *tree, pid_t pid,
     member->start_boot_ns = status->start_boot_ns;
     member->ppid = status->ppid;
     member->refreshes_gone = 0;
-    member->is_inherited |= parent && parent->is_inherited;
+    member->is_excluded |= parent && parent->is_excluded;
     return member;
 }
 
@@ -112,7 +112,7 @@ pids process_tree_add_newest(struct process_tree *tree)
             continue;
         forget_namesake(tree, id, &status);
         const struct tree_member *const member = note_process(tree, id, &status);
-        if (member && !member->is_inherited)
+        if (member && !member->is_excluded)
             vec_push(&added, id);
     }
     tree->newest_id = newest;

@@ -12,9 +12,9 @@ struct tree_member {
     int64_t start_boot_ns; /* tells it from other processes with its PID; zero if unknown */
     unsigned refreshes_alive, refreshes_gone; /* how many refreshes found it, and missed it since */
     pid_t ppid;
-    bool has_segment;  /* it or a descendant has made a segment */
-    bool is_inherited; /* the caller sets this, and it passes to children */
-    char *dir;         /* of its segment, by a path that we can follow; or null */
+    bool has_segment; /* it or a descendant has made a segment */
+    bool is_excluded; /* from sampling; the caller sets this, and it passes to children */
+    char *dir;        /* of its segment, by a path that we can follow; or null */
 };
 
 struct process_tree {
@@ -27,7 +27,7 @@ struct process_tree {
 /* Adds the living descendants, and looks for their directories. */
 void process_tree_refresh(struct process_tree *tree);
 /*
- * Adds the descendants that have just started, and returns those that are not inherited. It is
+ * Adds the descendants that have just started, and returns those that are not excluded. It is
  * cheap enough for every tick of the sampler, and leaves to the next refresh any that it misses.
  */
 pids process_tree_add_newest(struct process_tree *tree);

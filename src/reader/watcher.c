@@ -357,15 +357,16 @@ static void read_file(struct watcher *watcher, struct segment_file *file, int64_
     close_segment(file);
 }
 
-/* The children that a launcher has at its first poll date from before its own exec. */
+/* We and our own children are no targets, except for the children that a launcher goes on to start.
+ */
 static void sample_targets(struct watcher *watcher)
 {
     MAP_EACH (struct tree_member, member, &watcher->tree.members) {
         const pid_t pid = *(const pid_t *)map_key(member);
-        if (pid == getpid())
-            continue;
-        member->is_inherited |= watcher->watch.launcher && watcher->scans == 1;
-        if (!member->refreshes_gone && !member->is_inherited)
+        const bool is_self = pid == getpid();
+        member->is_excluded |= watcher->watch.launcher ? !is_self && watcher->scans == 1
+                                                       : is_self || member->ppid == getpid();
+        if (!is_self && !member->refreshes_gone && !member->is_excluded)
             sampler_add_target(watcher->sampler, pid);
     }
 }

@@ -175,10 +175,15 @@ void status_draw_breadcrumbs(const struct view *view, const char *filter)
                    view_baseline(view) ? "" : ", of other threads");
 }
 
+static bool is_stack_loss(const struct problem *problem)
+{
+    return problem->kind == PROBLEM_STACKS_CUT || problem->kind == PROBLEM_STACKS_MISSED;
+}
+
 void status_track_stack_losses(struct view *view)
 {
     VEC_EACH (problem, &view->session->problems) {
-        if (problem->kind != PROBLEM_STACKS_CUT)
+        if (!is_stack_loss(problem))
             continue;
         struct stack_loss *const loss =
             map_get(&view->stack_losses, problem->message, strlen(problem->message), sizeof *loss);
@@ -202,11 +207,16 @@ const struct problem *status_problem(const struct view *view)
 {
     /* With no process, the welcome text lists the problems. Other users' processes are normal on a
      * shared machine, and so get no line. */
-    VEC_EACH (problem, &view->session->problems)
-        if (view->session->processes.count && problem->kind != PROBLEM_OTHER_USERS &&
-            (problem->kind != PROBLEM_STACKS_CUT || affects_screen(view, problem)))
+    const struct problem *note = NULL;
+    VEC_EACH (problem, &view->session->problems) {
+        if (!view->session->processes.count || problem->kind == PROBLEM_OTHER_USERS ||
+            (is_stack_loss(problem) && !affects_screen(view, problem)))
+            continue;
+        if (!problem_is_note(problem->kind))
             return problem;
-    return NULL;
+        note = note && note->kind <= problem->kind ? note : problem;
+    }
+    return note;
 }
 
 /* The way to allow perf is never cut short, so the offer before it has a short form. */
@@ -231,8 +241,10 @@ void status_draw_problem(const struct view *view, int y)
     }
     if (!problem)
         return;
-    pen_printf(&pen, theme(ROLE_WARNING), " %s ", glyphs->warning);
+    const bool is_note = problem_is_note(problem->kind);
+    const attr_t style = theme(is_note ? ROLE_DIM : ROLE_WARNING);
+    pen_printf(&pen, style, " %s ", is_note ? glyphs->note : glyphs->warning);
     if (display_width(problem->message) > pen_remaining(&pen))
         pen_put_right(&pen, theme(ROLE_DIM), scratch_printf("%s ! explains ", glyphs->ellipsis));
-    pen_put(&pen, theme(ROLE_WARNING), problem->message);
+    pen_put(&pen, style, problem->message);
 }

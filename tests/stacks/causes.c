@@ -198,7 +198,7 @@ Test(causes, a_thread_that_switches_very_often_is_polled_and_keeps_its_time)
     json_t *const document = sample("", "ping_pong");
     json_t *const task = row(document, "ping_pong");
     const int64_t total_ms = number(task, "total_ns") / 1000000;
-    assert_has(problem_of(document, "stacks_missed"), "switch so often");
+    assert_has(problem_of(document, "stacks_reduced"), "switch very often");
     assert_between(stack_ms(task, "running", "*"), 4 * 200, 4 * 450);
     assert_between(stack_ms(task, NULL, "*"), total_ms * 3 / 4, total_ms * 5 / 4);
 }

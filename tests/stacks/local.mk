@@ -1,15 +1,15 @@
 suites += tests/stacks.suite
 tests_stacks_suite_SOURCES = \
-	tests/stacks/causes.c tests/stacks/holders.c tests/stacks/names.c tests/stacks/support.c \
+	tests/stacks/causes.c tests/stacks/holders.c tests/stacks/interrupt.c tests/stacks/names.c tests/stacks/support.c \
 	tests/stacks/support.h tests/stacks/symbols.c tests/stacks/truth.c \
-	tests/stacks/untrusted.c tests/stacks/unwinding.c
+	tests/stacks/unmarked.c tests/stacks/untrusted.c tests/stacks/unwinding.c
 tests_stacks_suite_CPPFLAGS = $(test_cppflags)
 tests_stacks_suite_LDADD = $(test_libs)
 
 # A test that is about a compiler flag builds its program itself; see build() in support.c.
 EXTRA_DIST += tests/stacks/programs
 stacks_programs = tests/stacks/causes tests/stacks/frames tests/stacks/measured tests/stacks/refuse \
-	tests/stacks/waits
+	tests/stacks/unmarked tests/stacks/waits
 check_SCRIPTS += $(stacks_programs)
 CLEANFILES += $(stacks_programs)
 if SANITIZERS

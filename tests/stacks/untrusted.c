@@ -56,7 +56,7 @@ Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
     struct address_space space;
     open_own(&space);
     const struct task_at outside = {0};
-    struct call_chain first = {{(uintptr_t)unwind}, 1, ENDING_WHOLE}, chain = {.count = 100};
+    struct call_chain first = {{(uintptr_t)unwind}, .count = 1}, chain = {.count = 100};
     const struct path *const known = stack_paths_add(&stacks, outside, &space, &first, 1);
 
     uint64_t seed = 1;

@@ -69,10 +69,10 @@ _itt_top()
     $split && [[ ! $choices ]] && return
 
     if [[ ! $choices && $cur == -* ]]; then
-        local sources='--pid --demo --all --wait --delay --duration --skip --stacks --locks --whole-life'
+        local sources='--pid --demo --all --wait --delay --duration --skip --stacks --interrupt --locks --whole-life'
         local tables='--count --follow --domain --thread --task --idle --sort --by --at'
         case $command in
-            watch) choices="$sources $tables --no-mouse" ;;
+            watch) choices="$sources $tables --no-mouse --no-stacks" ;;
             report) choices="$sources $tables --format --output --slow" ;;
             record) choices="$sources --output --force --when --max-size" ;;
             diff) choices='--format --output --domain --task --by --metric --fail-above --min-count --whole-life' ;;

@@ -15,9 +15,9 @@
 
 enum { MAX_NAMED_DESCENDANTS = 5 };
 
-int launch_prepare(struct launch *launch, const struct options *options)
+int launch_prepare(struct launch *launch, const struct options *options, pid_t tracer)
 {
-    *launch = (struct launch){options, .file.fd = -1};
+    *launch = (struct launch){options, .file.fd = -1, .tracer = tracer};
     char *error = setup_check_dir(options->dir);
     if (!error && !launcher_file_create(&launch->file, options->dir))
         error = xstrcopy(strerror(errno));
@@ -52,6 +52,9 @@ static void set_up_child(const struct launch *launch, const strings *variables, 
         dup2(output_fd, STDOUT_FILENO);
         dup2(output_fd, STDERR_FILENO);
     }
+    /* Yama lets only a process's ancestors trace it, and one more that it names. */
+    if (launch->tracer)
+        prctl(PR_SET_PTRACER, launch->tracer);
     if (launch->options->demo)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
     VEC_EACH (variable, variables)

@@ -20,6 +20,7 @@ struct launch {
     const struct options *options;
     struct launcher_file file; /* While it is locked, processes leave their segments for us. */
     pid_t pid;                 /* Zero unless the program was started. */
+    pid_t tracer;              /* A process of ours that may trace the program, or zero. */
     char *log_path;            /* Null without OUTPUT_TO_LOG. */
     bool running;
     int wait_status;
@@ -32,7 +33,7 @@ struct launch {
 };
 
 /* These two return zero, or an exit status after an error message. */
-int launch_prepare(struct launch *launch, const struct options *options);
+int launch_prepare(struct launch *launch, const struct options *options, pid_t tracer);
 int launch_start(struct launch *launch, enum launch_output output, const sigset_t *signal_mask);
 void launch_free(struct launch *launch);
 

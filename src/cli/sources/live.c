@@ -19,7 +19,16 @@ struct live *live_open(const struct options *options, struct catalog *catalog, s
                                                          .wakes = !is_list,
                                                          .span_budget = span_budget,
                                                          .catalog = catalog});
-    sampler_set_rate(live->watcher.sampler, options->stacks_hz);
+    struct sampler *const sampler = live->watcher.sampler;
+    if (options->interrupt || (options->is_viewer && options->stacks_hz))
+        live->tracer = sampler_prepare_interrupts(sampler);
+    if (options->interrupt)
+        sampler_use_interrupts(sampler);
+    if (options->has_budget)
+        live->budget =
+            (struct sampling_budget){options->stacks_hz, options->stacks_hz, timebase_now(),
+                                     .since_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)};
+    sampler_set_rate(sampler, options->stacks_hz);
     return live;
 }
 
@@ -60,11 +69,25 @@ int64_t live_next_due_ns(const struct live *live)
     return MIN(sampler_due_ns(live->watcher.sampler), live->space_check_ns);
 }
 
-bool live_sample_and_check(struct live *live)
+static void sample(struct live *live)
 {
+    struct sampling_budget *const budget = &live->budget;
+    const unsigned hz = budget->hz;
+    const int64_t before_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     sampler_wake(live->watcher.sampler);
     if (sampler_due_ns(live->watcher.sampler) <= timebase_now())
         watcher_sample(&live->watcher);
+    if (!hz)
+        return;
+    const int64_t cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    budget_add_tick(budget, timebase_now(), cpu_ns - before_ns, cpu_ns);
+    if (budget->hz != hz)
+        sampler_back_off(live->watcher.sampler, budget->hz);
+}
+
+bool live_sample_and_check(struct live *live)
+{
+    sample(live);
     if (live->space_check_ns > timebase_now())
         return false;
     /*

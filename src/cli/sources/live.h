@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "reader/sampler/budget.h"
 #include "reader/watcher.h"
 
 /* A process that -p names but that has published nothing, with the reason. */
@@ -12,6 +13,8 @@ struct uncollected_process {
 
 struct live {
     struct watcher watcher;
+    struct sampling_budget budget; /* Its rates are zero if there is none. */
+    pid_t tracer;           /* The process that would stop threads for --interrupt, or zero. */
     int64_t space_check_ns; /* When to check the free space in the directory of segments. */
     uint64_t free_bytes;    /* That space, after the last poll. */
     VEC(struct uncollected_process) uncollected;

@@ -94,7 +94,7 @@ int source_open(struct source *source, const struct options *options, struct cat
     if (options->launch_argv || options->demo) {
         source->command = xzalloc(1, sizeof *source->command);
         source->live = live_open(options, catalog, span_budget, &source->command->file);
-        return launch_prepare(source->command, options);
+        return launch_prepare(source->command, options, source->live->tracer);
     }
     if (!options->pids.count) {
         DIR *const dir = opendir(options->dir);

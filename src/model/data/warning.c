@@ -31,6 +31,7 @@ static const struct {
     [PROBLEM_STACKS_REFUSED] = {"stacks_refused", LOSS_STACKS},
     [PROBLEM_STACKS_CUT] = {"stacks_cut", LOSS_STACKS},
     [PROBLEM_STACKS_MISSED] = {"stacks_missed", LOSS_STACKS},
+    [PROBLEM_STACKS_REDUCED] = {"stacks_reduced", LOSS_NONE},
     [PROBLEM_SYMBOLS_UNREAD] = {"symbols_unread", LOSS_STACKS},
     [PROBLEM_HOLDERS_REFUSED] = {"holders_refused", LOSS_NONE},
     [PROBLEM_LOST_PROCESSES] = {"lost_processes", LOSS_TASKS},

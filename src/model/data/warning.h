@@ -56,6 +56,7 @@ enum problem_kind {
     PROBLEM_STACKS_REFUSED,
     PROBLEM_STACKS_CUT,
     PROBLEM_STACKS_MISSED,   /* some threads or some of their states were not sampled */
+    PROBLEM_STACKS_REDUCED,  /* the sampler has backed off, to spare a target or itself */
     PROBLEM_SYMBOLS_UNREAD,  /* a file with names or lines could not be read */
     PROBLEM_HOLDERS_REFUSED, /* the kernel does not show who holds a mutex */
     PROBLEM_LOST_PROCESSES,  /* they came and went, and their segments were never read */
@@ -64,6 +65,12 @@ enum problem_kind {
     PROBLEM_VALUES_MERGED,   /* the same for values of metadata */
     PROBLEM_KINDS
 };
+
+/* The sampler's problems put no task's figures in doubt, so screens show them quietly. */
+static inline bool problem_is_note(enum problem_kind kind)
+{
+    return kind >= PROBLEM_STACKS_REFUSED && kind <= PROBLEM_HOLDERS_REFUSED;
+}
 
 struct problem {
     enum problem_kind kind;

@@ -31,8 +31,9 @@ static void add_process(struct summary *summary, const struct window *window,
 
 struct summary summary_of(const struct window *window, const struct scope *scope)
 {
-    struct summary summary = {
-        .warnings = window->session->problems.count, .cores = -1, .life = {TIME_MAX, 0}};
+    struct summary summary = {.cores = -1, .life = {TIME_MAX, 0}};
+    VEC_EACH (problem, &window->session->problems)
+        ++*(problem_is_note(problem->kind) ? &summary.notes : &summary.warnings);
     process_warnings list = {0};
     VEC_EACH (process, &window->session->processes) {
         const struct snapshot *const snapshot = scope_snapshot(window, scope, *process);

@@ -62,7 +62,7 @@ static int open_clock(const struct perf_ring *ring, const struct perf_options *o
     struct perf_event_attr event =
         attributes_for(ring, PERF_COUNT_SW_CPU_CLOCK, options->period_ns);
     event.mmap = event.mmap2 = event.comm = event.task = true;
-    event.context_switch = ring->has_switches;
+    event.context_switch = true;
     return open_event(&event, options->tid);
 }
 
@@ -122,11 +122,15 @@ static void add_events(struct perf_ring *ring, const struct perf_options *option
                                options->tid, ring_fd, false);
 }
 
+static void *map_ring(const struct perf_ring *ring, int fd)
+{
+    return mmap(NULL, ring->size + (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                0);
+}
+
 int perf_open(struct perf_ring *ring, struct perf_options options)
 {
-    struct perf_ring made = {.has_switches = options.with_switches,
-                             .wakes = options.wake_fd != 0,
-                             .includes_kernel = true};
+    struct perf_ring made = {.wakes = options.wake_fd != 0, .includes_kernel = true};
     for (made.size = options.size; made.size >= PERF_MIN_BYTES; made.size /= 2) {
         int fd = open_clock(&made, &options);
         /* An ordinary user may not sample the kernel. */
@@ -137,8 +141,7 @@ int perf_open(struct perf_ring *ring, struct perf_options options)
         if (fd < 0)
             return errno;
 
-        made.page = mmap(NULL, made.size + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
-                         MAP_SHARED, fd, 0);
+        made.page = map_ring(&made, fd);
         if (made.page != MAP_FAILED)
             add_events(&made, &options, fd);
         /* The mapping keeps the event alive. */
@@ -149,6 +152,46 @@ int perf_open(struct perf_ring *ring, struct perf_options options)
         }
     }
     return ENOMEM;
+}
+
+static int open_probe(const struct perf_ring *ring, pid_t tid, int64_t delay_ns)
+{
+    struct perf_event_attr event = attributes_for(ring, PERF_COUNT_SW_CPU_CLOCK, delay_ns);
+    event.sample_stack_user = PERF_MAX_STACK_BYTES;
+    event.disabled = true;
+    return open_event(&event, tid);
+}
+
+bool perf_is_allowed(void)
+{
+    const int fd = open_probe(&(struct perf_ring){0}, 0, NS_PER_SECOND);
+    return fd >= 0 && close(fd) == 0;
+}
+
+bool perf_open_probe(struct perf_ring *ring, pid_t tid, int64_t delay_ns)
+{
+    *ring = (struct perf_ring){.size = PERF_MIN_BYTES, .includes_kernel = true};
+    int fd = open_probe(ring, tid, delay_ns);
+    if (fd < 0 && errno == EACCES) {
+        ring->includes_kernel = false;
+        fd = open_probe(ring, tid, delay_ns);
+    }
+    if (fd < 0)
+        return false;
+    ring->first_sample_fd = fd;
+    void *const page = map_ring(ring, fd);
+    ring->page = page == MAP_FAILED ? NULL : page;
+    if (ring->page && ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0)
+        return true;
+    perf_close(ring);
+    return false;
+}
+
+int64_t perf_stop_probe(const struct perf_ring *ring)
+{
+    int64_t ran_ns;
+    ioctl(ring->first_sample_fd, PERF_EVENT_IOC_DISABLE, 0);
+    return read(ring->first_sample_fd, &ran_ns, sizeof ran_ns) == sizeof ran_ns ? ran_ns : 0;
 }
 
 void perf_cancel_first_sample(struct perf_ring *ring)
@@ -266,7 +309,7 @@ struct ring_summary perf_peek(const struct perf_ring *ring)
     for (uint64_t offset = 0, end = unread_bytes(ring); offset < end; offset += header.size) {
         const int64_t time_ns = peek_time_and_header(ring, offset, &header);
         if (header.type == PERF_RECORD_SAMPLE)
-            summary = (struct ring_summary){time_ns, .is_awake = ring->has_switches};
+            summary = (struct ring_summary){time_ns, .is_awake = true};
         summary.is_awake &= event_of(&header) != RING_BLOCKED;
     }
     return summary;

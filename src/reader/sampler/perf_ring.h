@@ -13,7 +13,6 @@ struct perf_options {
     pid_t tid;
     int64_t period_ns;
     size_t size;            /* a power of two; perf_open settles for less if it must */
-    bool with_switches;     /* also record context switches */
     bool with_first_sample; /* an extra sample, as soon as the thread runs */
     int wake_fd;            /* an epoll instance that each sample makes readable, or zero */
 };
@@ -22,7 +21,7 @@ struct perf_options {
 struct perf_ring {
     struct perf_event_mmap_page *page;
     size_t size;
-    bool has_switches, wakes;
+    bool wakes;
     bool includes_kernel;          /* otherwise samples in system calls and faults are left out */
     int fault_fd, first_sample_fd; /* further events that write to this ring, or zero */
 };
@@ -51,6 +50,12 @@ struct perf_record {
 
 /* Returns zero or an errno, which is ENOMEM if no more memory may be locked. */
 int perf_open(struct perf_ring *ring, struct perf_options options);
+/* Whether the kernel lets us sample our own code. */
+bool perf_is_allowed(void);
+/* Opens a ring for one sample alone, which is taken once the thread has run for `delay_ns`. */
+bool perf_open_probe(struct perf_ring *ring, pid_t tid, int64_t delay_ns);
+/* Returns how long the thread ran until that sample, or until now if there is none. */
+int64_t perf_stop_probe(const struct perf_ring *ring);
 void perf_cancel_first_sample(struct perf_ring *ring);
 void perf_close(struct perf_ring *ring);
 

@@ -80,13 +80,16 @@ static char *advice_on(enum refusal refusal, int error, pid_t pid)
         return xstrcopy("raise `ulimit -l`, or run `sudo sysctl kernel.perf_event_mlock_kb=65536`");
     if (refusal == REFUSED_PID_NAMESPACE)
         return xstrcopy("run itt-top on the host or in that process's container");
-    return refusal == REFUSED_PERF ? advice_on_perf(error, pid) : advice_on_ptrace(error, pid);
+    return refusal == REFUSED_PERF || refusal == REFUSED_INTERRUPT ? advice_on_perf(error, pid)
+                                                                   : advice_on_ptrace(error, pid);
 }
 
 void refusals_add(const struct sampled_process *process, enum refusal refusal, int error)
 {
     static const char *const effects[] = {
         [REFUSED_PERF] = "Running threads have no stacks, as perf_event_open was refused",
+        [REFUSED_INTERRUPT] =
+            "Some running threads have no stacks, as perf and ptrace were refused",
         [REFUSED_RING_MEMORY] = "Some running threads have no stacks, for want of locked memory",
         [REFUSED_BLOCKED_STACKS] =
             "Blocked threads have no stacks and mutexes no holders, as ptrace access was refused",
@@ -108,7 +111,9 @@ void refusals_add(const struct sampled_process *process, enum refusal refusal, i
         problem = known->kind == kind ? known : problem;
     if (!problem)
         problem = vec_push(&sampler->problems, (struct problem){kind, 1, xstrcopy("")});
-    char *const advice = advice_on(refusal, error, process->access.pid);
+    char *advice = advice_on(refusal, error, process->access.pid);
+    if (refusal == REFUSED_PERF && IS_X86 && !perf_is_allowed())
+        xappendf(&advice, "; or use --interrupt");
     xappendf(&problem->message, "%s%s (%s): %s.", *problem->message ? " " : "", effects[refusal],
              strerror(error), advice);
     free(advice);

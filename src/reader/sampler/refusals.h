@@ -5,6 +5,7 @@ struct sampled_process;
 
 enum refusal {
     REFUSED_PERF,
+    REFUSED_INTERRUPT,   /* stopping a thread, after perf was refused too */
     REFUSED_RING_MEMORY, /* locking memory for a perf ring */
     REFUSED_BLOCKED_STACKS,
     REFUSED_PYTHON,

@@ -56,7 +56,7 @@ enum run_state balance_take(struct state_balance *balance, enum state_evidence e
 }
 
 /* A recorded switch costs a thread one or two microseconds, so the high rate costs up to 1%. */
-enum { HIGH_SWITCHES_PER_SECOND = 5000, LOW_SWITCHES_PER_SECOND = 1000 };
+enum { HIGH_SWITCHES_PER_SECOND = 4000, LOW_SWITCHES_PER_SECOND = 1000 };
 enum { RISE_INTERVAL_NS = 100 * NS_PER_MS, FALL_INTERVAL_NS = 500 * NS_PER_MS };
 
 void switch_rate_update(struct switch_rate *rate, int64_t now_ns)
@@ -67,5 +67,7 @@ void switch_rate_update(struct switch_rate *rate, int64_t now_ns)
     const bool is_high = (double)rate->count / seconds >
                          (rate->is_high ? LOW_SWITCHES_PER_SECOND : HIGH_SWITCHES_PER_SECOND);
     if (is_high || elapsed_ns >= interval_ns)
-        *rate = (struct switch_rate){now_ns, .is_high = is_high};
+        *rate = (struct switch_rate){now_ns, .is_high = is_high,
+                                     .per_second = (double)rate->count * NS_PER_SECOND /
+                                                   (double)MAX(elapsed_ns, 1)};
 }

@@ -54,6 +54,7 @@ struct switch_rate {
     int64_t since_ns;
     uint64_t count; /* since then; the caller adds to it */
     bool is_high;
+    double per_second; /* when `is_high` was last decided */
 };
 
 void switch_rate_update(struct switch_rate *rate, int64_t now_ns);

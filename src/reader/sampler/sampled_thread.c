@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "reader/sampler/probes.h"
 #include "reader/sampler/python_samples.h"
 #include "reader/sampler/samples.h"
 #include "reader/sampler/wait_objects.h"
@@ -56,8 +57,7 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
     thread->last_stack = sleep->stack;
 
     /* Switch records show when a sleep ends, so then only a holder needs frequent checks. */
-    const bool can_change =
-        !thread->ring.has_switches || wait_is_for_lock(stack_wait(sleep->stack));
+    const bool can_change = !thread->ring.page || wait_is_for_lock(stack_wait(sleep->stack));
     const int64_t slept_ns = now_ns - sleep->seen_ns;
     sleep->next_check_ns =
         now_ns + (can_change ? MIN(slept_ns / CHECK_DIVISOR, MAX_CHECK_GAP_NS) : slept_ns);
@@ -118,10 +118,7 @@ static void take_record(struct sampled_thread *thread, const struct perf_record 
     struct sampler *const sampler = thread->process->sampler;
     const int64_t time_ns = record->time_ns + sampler->perf_shift_ns;
     thread->cpu = record->cpu;
-    if (thread->ring.has_switches)
-        track_context_switch(thread, record->event, time_ns);
-    else if (record->event == RING_SAMPLE)
-        thread->tracker.ran_ns -= sampler->period_ns;
+    track_context_switch(thread, record->event, time_ns);
 
     if (record->event == RING_SAMPLE)
         thread->first_sample_ns = 0;
@@ -140,7 +137,7 @@ void sampled_thread_read_ring(struct sampled_thread *thread, int64_t until_ns)
 {
     bool was_full = false;
     for (struct perf_record record; thread->tracker.state != RUN_ENDED;) {
-        was_full |= thread->ring.has_switches && perf_is_full(&thread->ring);
+        was_full |= thread->ring.page && perf_is_full(&thread->ring);
         if (perf_next(&thread->ring, until_ns, &record)) {
             take_record(thread, &record);
             continue;
@@ -201,20 +198,6 @@ static void sample_with_switches(struct sampled_thread *thread)
     advance(thread, now_ns);
 }
 
-/* Counts a tick polled as running, unless the perf ring brings a sample for it. */
-static void add_polled_running(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
-{
-    struct task_samples *const seen = samples_of_task(thread, task);
-    if (!thread->ring.page) {
-        samples_add_without_stack(thread, task, RUN_ON_CPU, time_ns);
-    } else if (!thread->ring.includes_kernel && ++seen->unmatched_ticks > 0 &&
-               thread->tracker.ran_ns > thread->tracker.period_ns) {
-        seen->unmatched_ticks--;
-        thread->tracker.ran_ns -= thread->tracker.period_ns;
-        samples_add_in_kernel(thread, task, time_ns);
-    }
-}
-
 /* What one poll has found. */
 struct thread_poll {
     int64_t time_ns, last_tick;
@@ -251,11 +234,12 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
     const bool is_this_sleep =
         sleep_stack &&
         (was_polled_at_tick || (!poll->has_switched && task.path == thread->sleep.task.path));
-    if (state == RUN_ON_CPU)
-        add_polled_running(thread, task, time_ns);
+    if (state == RUN_ON_CPU && probes_cover(thread))
+        samples_add_unprobed(thread, task, time_ns);
     else if (state == RUN_BLOCKED && is_this_sleep)
         samples_add(thread, sleep_stack, state, time_ns);
-    else if (state == RUN_READY && thread->ring.page && poll->time_ns - asleep_ns > RECENT_SLEEP_NS)
+    else if (state == RUN_READY && probes_cover(thread) &&
+             poll->time_ns - asleep_ns > RECENT_SLEEP_NS)
         samples_add_preempted(thread, task, time_ns);
     else
         samples_add_without_stack(thread, task, state, time_ns);
@@ -271,9 +255,7 @@ static bool add_schedstat_growth(struct sampled_thread *thread, bool *has_switch
         thread->balance = (struct state_balance){0};
         return false;
     }
-    const int64_t ran_ns = (int64_t)amount_subtract(now.cpu_ns, before.cpu_ns);
-    thread->tracker.ran_ns += ran_ns;
-    thread->balance.running_ns += ran_ns;
+    thread->balance.running_ns += (int64_t)amount_subtract(now.cpu_ns, before.cpu_ns);
     thread->balance.ready_ns += (int64_t)amount_subtract(now.ready_ns, before.ready_ns);
     thread->switches.count += amount_subtract(now.timeslices, before.timeslices);
     return true;
@@ -299,8 +281,7 @@ static void sample_by_polling(struct sampled_thread *thread)
     poll.is_timely = !has_schedstat || now_ns % period_ns < MAX_POLL_DELAY_NS;
     const enum wait_state state = check_sleep(thread);
     poll.is_blocked = state == WAIT_BLOCKED;
-    read_whole_ring(thread);
-    if (state == WAIT_GONE || tracker->state == RUN_ENDED) {
+    if (state == WAIT_GONE) {
         set_state(thread, RUN_ENDED);
         return;
     }
@@ -333,7 +314,7 @@ void sampled_thread_tick(struct sampled_thread *thread)
     const int64_t now_ns = sampler->now_ns, period_ns = sampler->period_ns;
     if (thread->tracker.state == RUN_ENDED)
         return;
-    if (thread->ring.has_switches)
+    if (thread->ring.page)
         sample_with_switches(thread);
     else
         sample_by_polling(thread);
@@ -381,6 +362,6 @@ void sampled_thread_finish(struct sampled_thread *thread)
     /* The ring of a thread that has ended still holds its last samples. */
     read_whole_ring(thread);
     count_first_sample_without_stack(thread);
-    samples_flush_preempted(thread);
+    samples_flush_pending(thread);
     map_free(&thread->tasks);
 }

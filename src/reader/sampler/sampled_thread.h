@@ -2,10 +2,10 @@
  * Samples one thread: decides whether it was running, ready or blocked at each tick. The stacks of
  * a running thread come from its perf ring, and those of a blocked thread from /proc.
  *
- * Usually the ring records every context switch, so the state at each tick is known however late we
- * come. A thread that has no ring, or that switches too often to record, is polled instead. Polls
- * are biased, since the viewer tends to get a CPU just when the target sleeps, so the totals in the
- * thread's schedstat file overrule them.
+ * The ring records every context switch, so the state at each tick is known however late we come.
+ * A thread that may not have a ring, or switches too often for one, is polled instead, and has its
+ * running stacks from probes.h. Polls are biased, since the viewer tends to get a CPU just when the
+ * target sleeps, so the totals in the thread's schedstat file overrule them.
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "reader/sampler/probes.h"
 #include "reader/sampler/python_samples.h"
 #include "reader/sampler/refusals.h"
 #include "reader/sampler/samples.h"
@@ -130,6 +131,7 @@ void sampler_destroy(struct sampler *sampler)
     while (map_count(&sampler->processes))
         sampler_remove(map_first(&sampler->processes));
     catalog_remove_user(sampler->paths.catalog, &sampler->catalog_user);
+    interrupter_stop(&sampler->interrupter);
     problems_free(&sampler->problems);
     wait_caches_free(&sampler->wait_caches);
     if (sampler->wake_fd > 0)
@@ -147,6 +149,7 @@ void sampler_tick(struct sampler *sampler)
     sampler->newest_id = newest_id;
     MAP_EACH (struct sampled_process, process, &sampler->processes)
         tick_process(process, false);
+    probes_take(sampler);
     sampler->due_ns = (timebase_now() / sampler->period_ns + 1) * sampler->period_ns;
 }
 
@@ -182,8 +185,54 @@ void sampler_set_rate(struct sampler *sampler, unsigned hz)
     MAP_EACH (struct sampled_process, process, &sampler->processes)
         thread_list_clear(process);
     sampler->period_ns = period_ns;
-    sampler->first_update_ns = 0;
     sampler_tick(sampler);
+}
+
+static void remove_problems(struct sampler *sampler, enum problem_kind kind, const char *prefix)
+{
+    for (size_t i = sampler->problems.count; i-- > 0;) {
+        const struct problem *const problem = &sampler->problems.items[i];
+        if (problem->kind == kind && strncmp(problem->message, prefix, strlen(prefix)) == 0) {
+            free(problem->message);
+            vec_remove(&sampler->problems, i, 1);
+        }
+    }
+}
+
+void sampler_back_off(struct sampler *sampler, unsigned hz)
+{
+    sampler_set_rate(sampler, hz);
+    remove_problems(sampler, PROBLEM_STACKS_REDUCED, "Sampling ");
+    if (hz < SAMPLER_USUAL_HZ)
+        vec_push(
+            &sampler->problems,
+            (struct problem){
+                PROBLEM_STACKS_REDUCED, 1,
+                xprintf(
+                    "Sampling at %u Hz, to keep itt-top under 5%% of a core. --stacks keeps %d Hz.",
+                    hz, SAMPLER_USUAL_HZ)});
+}
+
+pid_t sampler_prepare_interrupts(struct sampler *sampler)
+{
+    if (!perf_is_allowed())
+        interrupter_start(&sampler->interrupter);
+    return sampler->interrupter.pid;
+}
+
+bool sampler_can_interrupt(const struct sampler *sampler)
+{
+    return sampler->interrupter.pid && sampler->refusals & 1U << REFUSED_PERF;
+}
+
+/* Any other refusal is told again when it next happens. */
+void sampler_use_interrupts(struct sampler *sampler)
+{
+    sampler->interrupts = sampler->interrupter.pid != 0;
+    sampler->refusals &= 1U << REFUSED_HOLDERS;
+    remove_problems(sampler, PROBLEM_STACKS_REFUSED, "");
+    MAP_EACH (struct sampled_process, process, &sampler->processes)
+        thread_list_clear(process);
 }
 
 struct sampled_process *sampler_add(struct sampler *sampler, struct segment *segment)
@@ -274,10 +323,9 @@ static void set_problems(const struct sampled_process *process)
             "Some threads or processes were too brief to sample. Their kind has stacks only from "
             "those that were alive at a tick, and may be undercounted. Give --stacks a higher "
             "rate.");
-    set_problem(
-        sampler, PROBLEM_STACKS_MISSED, sampler->rings_without_switches,
-        "Some threads switch so often that their switches are not recorded, and their waits are "
-        "estimated. Sampling still slows them by about 2 microseconds for each switch.");
+    set_problem(sampler, PROBLEM_STACKS_REDUCED, sampler->has_switching_threads,
+                "Threads that switch very often are sampled lightly, so as not to slow them. Their "
+                "time counts in full, but few of their short waits have stacks.");
     if (sampler->unread_python_stacks >= MIN_UNREAD_PYTHON + sampler->python_stacks / 20)
         set_problem(
             sampler, PROBLEM_STACKS_MISSED, sampler->unread_python_stacks,

@@ -1,6 +1,7 @@
 /*
  * The sampler takes the native call stacks of watched processes, and adds them to their updates as
- * facets beneath the task that was open. It never stops or signals a process.
+ * facets beneath the task that was open. It never signals a process, and stops one only
+ * after sampler_use_interrupts.
  * A process without a segment is sampled in the same way, as one that has no tasks.
  *
  * One sample passes through these files:
@@ -24,6 +25,17 @@ void sampler_destroy(struct sampler *sampler);
 
 /* Starts sampling or changes its rate, at any time. Zero stops it. */
 void sampler_set_rate(struct sampler *sampler, unsigned hz);
+/* The same for a rate that the budget has chosen. A problem says so while it is below the usual. */
+void sampler_back_off(struct sampler *sampler, unsigned hz);
+
+/*
+ * If perf is refused, starts the process that could stop threads instead, and returns its id.
+ * Call it before starting any other thread or process.
+ */
+pid_t sampler_prepare_interrupts(struct sampler *sampler);
+/* Whether running threads now lack stacks that sampler_use_interrupts could give them. */
+bool sampler_can_interrupt(const struct sampler *sampler);
+void sampler_use_interrupts(struct sampler *sampler);
 
 /*
  * A segment is added once, and its process must be removed before the segment is closed. If the

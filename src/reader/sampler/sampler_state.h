@@ -3,7 +3,7 @@
 
 #include "model/data/collect.h"
 #include "reader/sampler/blocked.h"
-#include "reader/sampler/perf_ring.h"
+#include "reader/sampler/interrupter.h"
 #include "reader/sampler/run_state.h"
 #include "reader/sampler/stack_paths.h"
 #include "reader/sampler/thread_rows.h"
@@ -18,21 +18,22 @@ struct sampler {
     int64_t newest_id_ns;       /* when that last changed */
     int64_t period_ns;          /* zero while sampling is off */
     int64_t now_ns, due_ns;     /* of this tick and the next */
-    int64_t first_update_ns;    /* at the present rate; zero before that update */
+    int64_t first_update_ns;    /* zero before that update */
     int64_t perf_shift_ns;      /* add this to perf's times to get the viewer's */
     int64_t namespace_shift_ns; /* the part of that shift which is due to our time namespace */
     bool is_for_update;         /* an update follows this tick, so no sample may be put off */
     size_t ring_bytes;          /* of all threads */
     int wake_fd;                /* see sampler_wake_fd; zero until it is needed */
+    struct interrupter interrupter;
+    bool interrupts; /* the user has chosen to use it */
     struct stack_paths paths;
     struct catalog_user catalog_user;
     struct wait_caches wait_caches;
 
-    unsigned refusals;       /* a bit for each enum refusal that has happened */
-    uint64_t late_reads;     /* how often we came too late for a thread's samples */
-    uint64_t missed_threads; /* they began and ended between two ticks */
-    uint64_t
-        rings_without_switches; /* how often a ring had to be opened without context switches */
+    unsigned refusals;          /* a bit for each enum refusal that has happened */
+    uint64_t late_reads;        /* how often we came too late for a thread's samples */
+    uint64_t missed_threads;    /* they began and ended between two ticks */
+    bool has_switching_threads; /* some have switched too often to keep their rings */
     uint64_t python_stacks, unread_python_stacks;
     problem_list problems;
 };
@@ -87,6 +88,8 @@ struct sampled_thread {
     int cpu;                 /* of the ring's last record, or -1 */
     int64_t ring_retry_ns;   /* when to ask again, after there was no memory for a ring */
     int64_t first_sample_ns; /* when the ring was asked for a first sample that has not come */
+    size_t unprobed_ticks;   /* over all its tasks */
+    int64_t next_probe_ns;
 
     struct state_tracker tracker;
     struct state_balance balance;

@@ -54,7 +54,7 @@ static const struct path *running_stack(struct sampled_thread *thread,
 static bool is_still_asleep(const struct sampled_thread *thread, const struct thread_wait *wait)
 {
     struct process_access *const access = &thread->process->access;
-    if (thread->ring.has_switches)
+    if (thread->ring.page)
         return !perf_has_records(&thread->ring);
     if (thread->schedstat.timeslices)
         return procfs_schedstat(access->pid, thread->tid).timeslices ==
@@ -154,7 +154,7 @@ void samples_add_without_stack(struct sampled_thread *thread, struct task_at tas
 /* The `page_faults` of a stack's sum are the number of its samples that were in a page fault. */
 static void match_fault(struct sampled_thread *thread, struct task_samples *seen)
 {
-    const struct sample_key key = {seen->fault_stack, thread->id.serial};
+    const struct sample_key key = {seen->fault_stack, thread->row->key};
     MAP_GET(struct totals, &thread->process->sums, key)->measures.page_faults++;
     seen->unmatched_faults--;
 }
@@ -175,7 +175,6 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
     if (thread->ring.includes_kernel && stack == seen->fault_stack && seen->unmatched_faults)
         match_fault(thread, seen);
     seen->running_stack = stack;
-    seen->unmatched_ticks -= !thread->ring.has_switches;
 }
 
 /* Each sampled fault stands for a period, so faults explain no more time than they have taken. */
@@ -198,18 +197,50 @@ void samples_add_preempted(struct sampled_thread *thread, struct task_at task, i
         vec_push(&seen->preempted, time_ns);
 }
 
-void samples_flush_preempted(struct sampled_thread *thread)
+void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
-    MAP_EACH (struct task_samples, seen, &thread->tasks)
-        if (seen->preempted.count)
-            count_preempted(thread, seen, pseudo_stack(thread, seen->task, STACK_NONE));
+    vec_push(&samples_of_task(thread, task)->unprobed, time_ns);
+    thread->unprobed_ticks++;
+}
+
+static void count_unprobed(struct sampled_thread *thread, struct task_samples *seen,
+                           const struct path *stack)
+{
+    VEC_EACH (time_ns, &seen->unprobed)
+        samples_add(thread, stack, RUN_ON_CPU, *time_ns);
+    thread->unprobed_ticks -= seen->unprobed.count;
+    vec_free(&seen->unprobed);
+}
+
+void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *copy,
+                       int64_t time_ns)
+{
+    const struct task_at task = tasks_find(&thread->id, time_ns);
+    struct task_samples *const seen = samples_of_task(thread, task);
+    seen->running_stack = copy ? running_stack(thread, copy, task, time_ns)
+                               : pseudo_stack(thread, task, STACK_IN_KERNEL);
+    count_unprobed(thread, seen, seen->running_stack);
+    count_preempted(thread, seen, seen->running_stack);
+}
+
+void samples_flush_pending(struct sampled_thread *thread)
+{
+    MAP_EACH (struct task_samples, seen, &thread->tasks) {
+        if (!seen->preempted.count && !seen->unprobed.count)
+            continue;
+        const struct path *const stack = seen->running_stack
+                                             ? seen->running_stack
+                                             : pseudo_stack(thread, seen->task, STACK_NONE);
+        count_unprobed(thread, seen, stack);
+        count_preempted(thread, seen, stack);
+    }
 }
 
 void samples_move_to_update(struct sampled_process *process, struct update *update)
 {
     struct snapshot *const snapshot = &update->snapshot;
     MAP_EACH (struct sampled_thread, thread, &process->threads) {
-        samples_flush_preempted(thread);
+        samples_flush_pending(thread);
         const struct thread_state *const state = snapshot_thread(snapshot, thread->row->state.id);
         if (state && thread->tracker.state != RUN_ENDED)
             snapshot->threads.items[state - snapshot->threads.items].stack = thread->last_stack;

@@ -13,8 +13,8 @@ struct task_samples {
     VEC(int64_t) preempted;           /* times of ready samples that wait for a `running_stack` */
     const struct path *fault_stack;   /* of its last sampled page fault */
     int unmatched_faults;             /* sampled page faults that no sample has used yet */
-    int unmatched_ticks; /* ticks polled as running, less the running samples that were counted */
-    int64_t asleep_ns;   /* when the thread was last seen asleep in the task, or zero */
+    VEC(int64_t) unprobed;            /* times of polled running ticks that wait for a probe */
+    int64_t asleep_ns; /* when the thread was last seen asleep in the task, or zero */
 };
 
 struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task);
@@ -35,8 +35,13 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
 void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task, int64_t time_ns);
 /* The kernel gives no stack at a preemption, so this uses the task's last running stack. */
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task, int64_t time_ns);
-/* Counts under STACK_NONE the preempted samples whose task has had no running stack. */
-void samples_flush_preempted(struct sampled_thread *thread);
+/* For a tick at which a thread without a ring was running. Its stack is that of the next probe. */
+void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, int64_t time_ns);
+/* Takes the stack that a probe has found, which is null if the thread was in the kernel. */
+void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *copy,
+                       int64_t time_ns);
+/* Counts the samples that still wait for a stack, under their task's last one or STACK_NONE. */
+void samples_flush_pending(struct sampled_thread *thread);
 
 /* Adds the samples and their sums to the update, and sets the stack of each thread in its snapshot.
  */

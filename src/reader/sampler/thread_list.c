@@ -83,17 +83,13 @@ static int open_ring(struct sampled_thread *thread)
     while (size > share && size > PERF_MIN_BYTES)
         size /= 2;
 
-    const struct perf_options options = {thread->tid,
-                                         sampler->period_ns,
-                                         size,
-                                         .with_switches = !thread->switches.is_high,
+    const struct perf_options options = {thread->tid, sampler->period_ns, size,
                                          .with_first_sample = thread->first_sample_ns != 0,
                                          .wake_fd = wake_fd_for(thread->process)};
     const int error =
         sampler->ring_bytes < MAX_RING_BYTES ? perf_open(&thread->ring, options) : ENOMEM;
     if (!error) {
         sampler->ring_bytes += thread->ring.size;
-        sampler->rings_without_switches += !options.with_switches;
         sampled_thread_restart(thread);
     }
     return error;
@@ -104,7 +100,8 @@ static void try_to_open_ring(struct sampled_thread *thread)
 {
     struct sampled_process *const process = thread->process;
     struct sampler *const sampler = process->sampler;
-    if (process->is_perf_refused || sampler->now_ns < thread->ring_retry_ns)
+    if (process->is_perf_refused || thread->switches.is_high ||
+        sampler->now_ns < thread->ring_retry_ns)
         return;
     const bool is_running = thread->tracker.state == RUN_ON_CPU;
     int error = open_ring(thread);
@@ -118,7 +115,8 @@ static void try_to_open_ring(struct sampled_thread *thread)
     /* The kernel also refuses a thread that is in the middle of ending, which is no problem. */
     if (error && error != ENOMEM && error != ESRCH &&
         blocked_read_wait(&process->access, thread->tid).state != WAIT_GONE) {
-        refusals_add(process, REFUSED_PERF, error);
+        if (!sampler->interrupts)
+            refusals_add(process, REFUSED_PERF, error);
         process->is_perf_refused = true;
     }
 }
@@ -256,16 +254,19 @@ static void tick_thread(struct sampled_thread *thread)
 {
     sampled_thread_tick(thread);
     update_row(thread);
-    const bool has_ended = thread->tracker.state == RUN_ENDED;
-    /* A ring should record context switches exactly while their rate is low. */
-    const bool needs_other_ring = thread->ring.page && !has_ended &&
-                                  (thread->ring.has_switches == thread->switches.is_high ||
-                                   thread->ring.wakes != python_is_readable(thread->process));
-    if (needs_other_ring || has_ended)
+    if (thread->tracker.state == RUN_ENDED) {
         close_ring(thread);
-    if (needs_other_ring)
+        return;
+    }
+    const bool has_wrong_ring =
+        thread->ring.page &&
+        (thread->switches.is_high || thread->ring.wakes != python_is_readable(thread->process));
+    if (has_wrong_ring) {
+        close_ring(thread);
         sampled_thread_restart(thread);
-    if (needs_other_ring || (!thread->ring.page && thread->tracker.state == RUN_ON_CPU))
+        thread->process->sampler->has_switching_threads |= thread->switches.is_high;
+    }
+    if (has_wrong_ring || (!thread->ring.page && thread->tracker.state == RUN_ON_CPU))
         try_to_open_ring(thread);
 }
 

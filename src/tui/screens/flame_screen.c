@@ -333,12 +333,12 @@ static bool handle(struct page *page, int request)
         return true;
     case REQUEST_TOGGLE_FUNCTIONS:
         flame->hides_functions = !flame->hides_functions && calls_are_sampled(page->view->session);
-        view_start_sampling(page->view);
         if (!calls_are_sampled(page->view->session))
-            view_message(page->view,
-                         page->view->feed->sample
-                             ? "Sampling stacks. Functions will show with the next update."
-                             : "The recording has no stacks up to here.");
+            view_message(page->view, page->view->feed->seek
+                                         ? "The recording has no stacks up to here."
+                                     : page->view->feed->is_sampling
+                                         ? "Functions will show with the next update."
+                                         : "There are no functions with --no-stacks.");
         zoom(page, flame->zoom);
         return true;
     case REQUEST_UP:

@@ -212,8 +212,10 @@ static const char *explain_no_stacks(const struct view *view, const struct why *
         return calls_are_sampled(view->session)
                    ? "The recording has no stacks in this window."
                    : "The recording has no stacks up to here. itt-top record --stacks takes them.";
+    if (!view->feed->is_sampling)
+        return "There are no functions with --no-stacks.";
     if (view->has_ended)
-        return "It ended before any stack was sampled. --stacks samples from the start.";
+        return "It ended before any stack was sampled.";
     if (view->frozen_ns)
         return "No stack had been sampled at this moment. Space returns to the present.";
     return "Sampling is just starting. Functions will show with the next update.";

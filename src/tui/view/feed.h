@@ -1,7 +1,7 @@
 /*
  * What the viewer and its caller, cli/cmd_watch.c, exchange. The caller provides a feed, which is
  * the source of the session's data: live processes or a recording. Through the feed the viewer
- * steps, seeks, starts stack sampling and exports, and so depends on neither reader nor store.
+ * steps, seeks, adds processes and exports, and so depends on neither reader nor store.
  */
 #pragma once
 
@@ -28,10 +28,9 @@ struct save_request {
 struct feed {
     void (*step)(struct feed *feed);                  /* adds the next moment to the session */
     void (*seek)(struct feed *feed, int64_t time_ns); /* null unless this is a replay */
-    void (*sample)(struct feed *feed); /* starts sampling stacks; null for a replay */
-    /* Brings `busiest` up to date. Null unless the source is every live process. */
+    /* Brings `busiest` up to date. Null unless every live process is watched and sampled. */
     void (*list_busiest)(struct feed *feed);
-    /* Adds one of those to the session, and samples it. Returns null, or an allocated error. */
+    /* Adds one of those to the session. Returns null, or an allocated error. */
     char *(*watch)(struct feed *feed, int32_t pid);
     /* Starts to sample running threads by stopping them. Only for when `can_interrupt` is set. */
     void (*interrupt)(struct feed *feed);

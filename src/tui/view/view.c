@@ -78,17 +78,9 @@ const struct path *view_row_path(const struct view *view, const struct path *pat
     return view->location.scope.one_thread ? path->own : path->merged;
 }
 
-void view_start_sampling(struct view *view)
-{
-    if (view->feed->sample && !view->feed->is_sampling)
-        view->feed->sample(view->feed);
-}
-
 void view_open_subject(struct view *view, enum screen_id screen, struct subject subject)
 {
     struct view_location *const location = &view->location;
-    if (screen == SCREEN_WHY)
-        view_start_sampling(view);
     if (screen == location->screen && subject.path == location->subject.path)
         return;
 

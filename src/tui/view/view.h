@@ -133,9 +133,6 @@ void view_select_heaviest(struct view *view, const struct path *task);
 void view_open_subject(struct view *view, enum screen_id screen, struct subject subject);
 void view_go_back(struct view *view);
 
-/* Starts sampling stacks, unless that is on already or cannot be done. */
-void view_start_sampling(struct view *view);
-
 /* At each moment the catalog frees the paths that no process uses. A screen must pin any path that
  * it keeps from one moment to the next. */
 void view_pin_path(const struct view *view, const struct path *path);

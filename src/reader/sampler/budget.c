@@ -1,0 +1,36 @@
+#include "reader/sampler/budget.h"
+
+#include "segment/ticks.h"
+#include "util/vec.h"
+
+/* Shares of a core. Sampling keeps its minimum even if the rest of the viewer takes too much. */
+static const double VIEWER_SHARE = 0.048, MIN_SAMPLING_SHARE = 0.015;
+/* A new rate aims at this part of the allowance, so that noise does not change it again. */
+static const double TARGET_LOAD = 0.75;
+/* A change of rate opens every perf ring anew, which is not worth a smaller gain than this. */
+static const double MIN_RISE = 1.5;
+
+void budget_add_tick(struct sampling_budget *budget, int64_t now_ns, int64_t tick_ns,
+                     int64_t cpu_ns)
+{
+    /* The first sample in a library reads its symbols, which a lower rate would not spare. */
+    budget->sampling_ns += MIN(tick_ns, NS_PER_SECOND / budget->hz);
+    const double elapsed_ns = (double)(now_ns - budget->since_ns);
+    if (elapsed_ns < NS_PER_SECOND)
+        return;
+
+    const double sampling = (double)budget->sampling_ns / elapsed_ns;
+    const double rest = (double)(cpu_ns - budget->since_cpu_ns) / elapsed_ns - sampling;
+    const double load = MAX(sampling / MAX(VIEWER_SHARE - rest, MIN_SAMPLING_SHARE), 1e-3);
+    const double low = MIN(load, budget->last_load), high = MAX(load, budget->last_load);
+
+    /* Two intervals must agree, as one alone may have had a burst of new threads. */
+    double hz = budget->hz;
+    if (low > 1)
+        hz *= TARGET_LOAD / low;
+    else if (low > 0 && TARGET_LOAD / high >= MIN(MIN_RISE, budget->max_hz / hz))
+        hz *= TARGET_LOAD / high;
+    const unsigned new_hz = (unsigned)CLAMP(hz, 1, budget->max_hz);
+    *budget = (struct sampling_budget){new_hz, budget->max_hz, now_ns, cpu_ns,
+                                       .last_load = new_hz == budget->hz ? load : 0};
+}

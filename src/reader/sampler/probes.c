@@ -1,0 +1,120 @@
+#include "reader/sampler/probes.h"
+
+#include "reader/sampler/refusals.h"
+#include "reader/sampler/samples.h"
+#include "reader/system/timebase.h"
+
+enum {
+    /*
+     * A probe lasts this long. It fires after a random part of that in CPU time, so all that the
+     * thread runs meanwhile is equally likely. Timers are too coarse for less than the minimum.
+     */
+    PROBE_NS = 400000,
+    MIN_DELAY_NS = 40000,
+    /* What a thread pays for a probe, and for each context switch during it. */
+    PROBE_COST_NS = 40000,
+    SWITCH_COST_NS = 1500,
+    /* A thread is left alone for this many times what its last probe cost it. */
+    REST_FACTOR = 150,
+    MAX_REST_NS = 100 * NS_PER_MS,
+};
+
+struct probe {
+    struct sampled_thread *thread;
+    struct perf_ring ring;
+    int64_t opened_ns, delay_ns;
+};
+
+bool probes_cover(const struct sampled_thread *thread)
+{
+    return thread->process->is_perf_refused ? thread->process->sampler->interrupts
+                                            : thread->switches.is_high;
+}
+
+static void rest(struct sampled_thread *thread, int64_t cost_ns)
+{
+    thread->next_probe_ns =
+        thread->process->sampler->now_ns + MIN(cost_ns * REST_FACTOR, MAX_REST_NS);
+}
+
+/*
+ * If this user may not sample the kernel, a timer that fires there is passed over, and fires again
+ * later. Only the first time is fair, so a later sample shows that the thread was in the kernel.
+ */
+static void finish_probe(struct probe *probe)
+{
+    struct sampled_thread *const thread = probe->thread;
+    const int64_t late_ns = perf_stop_probe(&probe->ring) - probe->delay_ns;
+    const int64_t now_ns = timebase_now();
+    struct perf_record record;
+    const bool has_sample =
+        perf_next(&probe->ring, INT64_MAX, &record) && record.event == RING_SAMPLE;
+    const int64_t time_ns =
+        has_sample ? record.time_ns + thread->process->sampler->perf_shift_ns : now_ns;
+    const bool was_in_kernel =
+        !probe->ring.includes_kernel && late_ns > (has_sample ? probe->delay_ns * 3 / 4 : 0);
+    perf_close(&probe->ring);
+
+    if (was_in_kernel)
+        samples_add_probe(thread, NULL, time_ns - late_ns);
+    else if (has_sample)
+        samples_add_probe(thread, &record.stack, time_ns);
+    const double switches =
+        thread->switches.per_second * (double)(now_ns - probe->opened_ns) / NS_PER_SECOND;
+    rest(thread, PROBE_COST_NS + (int64_t)(switches * SWITCH_COST_NS));
+}
+
+static void take_interrupts(struct sampler *sampler)
+{
+    static struct interrupt_answer answer;
+    while (sampler->interrupts && interrupter_take(&sampler->interrupter, &answer)) {
+        struct sampled_process *const *const process =
+            MAP_FIND(struct sampled_process *, &sampler->by_pid, answer.request.pid);
+        struct sampled_thread *const thread =
+            process
+                ? MAP_FIND(struct sampled_thread, &(*process)->threads, answer.request.inner_tid)
+                : NULL;
+        if (!thread)
+            continue;
+        if (answer.error) {
+            refusals_add(*process, REFUSED_INTERRUPT, answer.error);
+            rest(thread, MAX_REST_NS);
+            continue;
+        }
+        const int64_t age_ns = clock_read_ns(CLOCK_MONOTONIC) - answer.request.time_ns;
+        samples_add_probe(thread,
+                          &(struct stack_copy){answer.registers, answer.stack, .size = answer.size},
+                          timebase_now() - age_ns);
+    }
+}
+
+void probes_take(struct sampler *sampler)
+{
+    VEC(struct probe) probes = {0};
+    bool has_asked = false;
+    take_interrupts(sampler);
+    MAP_EACH (struct sampled_process, process, &sampler->processes) {
+        MAP_EACH (struct sampled_thread, thread, &process->threads) {
+            if (!thread->unprobed_ticks || thread->tracker.state == RUN_ENDED ||
+                !probes_cover(thread) || sampler->now_ns < thread->next_probe_ns)
+                continue;
+            struct probe probe = {thread, .opened_ns = timebase_now(),
+                                  .delay_ns = MIN_DELAY_NS + random() % (PROBE_NS - MIN_DELAY_NS)};
+            if (process->is_perf_refused) {
+                interrupter_ask(&sampler->interrupter,
+                                (struct interrupt_request){process->access.pid, thread->tid,
+                                                           thread->id.tid,
+                                                           clock_read_ns(CLOCK_MONOTONIC)});
+                has_asked = true;
+            } else if (perf_open_probe(&probe.ring, thread->tid, probe.delay_ns)) {
+                vec_push(&probes, probe);
+            }
+        }
+    }
+    if (probes.count || has_asked)
+        nanosleep(&(struct timespec){.tv_nsec = PROBE_NS}, NULL);
+    VEC_EACH (probe, &probes)
+        finish_probe(probe);
+    vec_free(&probes);
+    take_interrupts(sampler);
+}
