@@ -26,9 +26,10 @@ static void append_thread(char **text, const struct profile *profile,
     const struct path *const place = task            ? task->path
                                      : thread->stack ? stack_site(thread->stack).function
                                                      : NULL;
-    xappendf(text, "%s", thread->name);
     if (thread_is_unnamed(profile->process, process_thread(profile->process, thread->id)))
-        xappendf(text, " (%d)", thread->tid);
+        xappendf(text, "thread %d", thread->tid);
+    else
+        xappendf(text, "%s", thread->name);
     if (place)
         xappendf(text, " in %s", place->title);
 }
@@ -130,18 +131,23 @@ static const struct observed_wait *wait_now(const struct thread_time *owner,
     return NULL;
 }
 
-static bool does_other_tasks(const struct thread *thread, const struct path *task)
+/* Whether some thread runs this task by turns with another. */
+static bool alternates(const struct process *process, const struct path *task)
 {
-    MAP_EACH (const struct path_stats, other, &thread->tasks)
-        if (other->path != task && other->path->key.parent == task->key.parent &&
-            path_is_ordinary_task(other->path))
-            return true;
+    MAP_EACH (const struct thread, thread, &process->threads) {
+        if (!MAP_FIND(struct path_stats, &thread->tasks, task))
+            continue;
+        MAP_EACH (const struct path_stats, other, &thread->tasks)
+            if (other->path != task && other->path->key.parent == task->key.parent &&
+                path_is_ordinary_task(other->path))
+                return true;
+    }
     return false;
 }
 
 /*
  * A wait for work also lasts far longer than usual when the work stops. A hang makes its own row
- * look idle, so this asks for more: that the thread's jobs run in other tasks, or that it waits for
+ * look idle, so this asks for more: that jobs run in other tasks, or that it waits for
  * a client, or in a place where it has waited before.
  */
 static bool waits_for_work(const struct profile *profile, const struct open_entry *entry)
@@ -158,11 +164,11 @@ static bool waits_for_work(const struct profile *profile, const struct open_entr
     if (seen)
         return seen->purpose == PURPOSE_WORK &&
                (seen->wait.outcome != OUTCOME_UNKNOWN || seen->wait.type == WAIT_ON_CLIENT ||
-                seen->wait.type == WAIT_ON_LISTENER || does_other_tasks(thread, task->path));
+                seen->wait.type == WAIT_ON_LISTENER || alternates(profile->process, task->path));
     const struct split usual =
         totals_split(&process_path_stats(profile->process, task->path)->totals);
     return !task->path->merged->key.parent && usual.blocked_ns > usual.cpu_ns &&
-           does_other_tasks(thread, task->path);
+           alternates(profile->process, task->path);
 }
 
 /* "; it waits in fetch_reply on 10.0.0.7:5432", or as much of that as is known. */
@@ -170,14 +176,20 @@ static void append_state(char **text, const struct profile *profile,
                          const struct thread_state *thread)
 {
     const struct thread_state *const holder = thread_mutex_holder(profile->snapshot, thread);
-    const struct path *const function = thread->stack ? stack_site(thread->stack).function : NULL;
+    const struct site site = thread->stack ? stack_site(thread->stack) : (struct site){0};
     if (holder) {
         xappendf(text, "; it waits for a mutex held by ");
         append_thread(text, profile, holder);
-    } else if (function) {
-        char *const object = wait_describe(stack_wait(thread->stack));
-        xappendf(text, "; it %s in %s%s%s", thread->kernel_state == 'R' ? "runs" : "waits",
-                 function->title, object ? " on " : "", object ? object : "");
+    } else if (site.function) {
+        const bool is_running = thread->kernel_state == 'R';
+        char *const object = is_running ? NULL : wait_describe(stack_wait(thread->stack));
+        xappendf(text, "; it %s in %s", is_running ? "runs" : "waits", site.function->title);
+        if (site.callee && !is_running)
+            xappendf(text, ", calling %s", site.callee->title);
+        if (object)
+            xappendf(text, " on %s", object);
+        if (function_line(site.function))
+            xappendf(text, " at %s", function_line(site.function));
         free(object);
     } else if (thread->waits_in) {
         xappendf(text, "; it waits in %s", thread->waits_in);

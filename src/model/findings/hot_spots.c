@@ -141,12 +141,21 @@ static const char *majority(const struct hot_spot *spot, site_property *property
     return found;
 }
 
+/* libc has a version of memset for each kind of CPU, such as __memset_avx2_unaligned_erms. */
+static void append_callee(char **text, const char *name)
+{
+    const bool is_version = strncmp(name, "__mem", 5) == 0 || strncmp(name, "__str", 5) == 0;
+    name += is_version ? strlen("__") : 0;
+    xappendf(text, ", mostly calling %.*s", (int)strcspn(name, is_version ? "_" : ""), name);
+}
+
 char *hot_spot_describe(const struct hot_spot *spot, bool with_callers)
 {
     const char *const callee = majority(spot, callee_of, 0);
     const char *const line = majority(spot, line_of, 0);
-    char *text = callee ? xprintf("%s, mostly calling %s", spot->function, callee)
-                        : xstrcopy(spot->function);
+    char *text = xstrcopy(spot->function);
+    if (callee)
+        append_callee(&text, callee);
     if (line)
         xappendf(&text, callee ? " at %s" : ", most at %s", line);
     for (int depth = 1; with_callers && depth <= MAX_CALLERS; depth++) {

@@ -22,12 +22,24 @@ static uint64_t in_faults_ns(const struct sampled_stack *stack, const void *cont
            MIN(samples->measures.page_faults, samples->count);
 }
 
+/* A function that mostly computes is hot code, though it also faults. */
+static bool faults_matter_in(const struct rule_subject *subject, const struct hot_spot *faults)
+{
+    hot_spots spots = hot_spots_find(subject, 1, stack_working_ns, NULL);
+    uint64_t running_ns = 0;
+    VEC_EACH (spot, &spots)
+        running_ns += spot->function == faults->function ? spot->samples.sum_ns : 0;
+    hot_spots_free(&spots);
+    return faults->samples.sum_ns >= running_ns / 4;
+}
+
 static void judge_stacks(const struct profile *profile, const struct rule_subject *subject)
 {
     hot_spots spots = hot_spots_find(subject, 1, in_faults_ns, NULL);
     const struct hot_spot *const spot = spots.items;
     if (spots.count && spot->function &&
-        samples_are_significant(profile, subject, &spot->samples)) {
+        samples_are_significant(profile, subject, &spot->samples) &&
+        faults_matter_in(subject, spot)) {
         const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
         const bool has_one_source =
             spot->samples.count >= subject->sampled.measures.page_faults / 5 * 4;

@@ -57,7 +57,10 @@ bool samples_are_significant(const struct profile *profile, const struct rule_su
                              const struct totals *samples)
 {
     const uint64_t ns = subject_estimate_ns(subject, samples);
-    const double share = share_of(subject, ns), hits = (double)samples->count;
+    /* A busy machine stretches every task, which must not hide what the task itself does. */
+    const struct split whole = totals_split(subject->row ? &subject->row->total : &subject->self);
+    const double own_ns = (double)MAX(amount_subtract(subject->total_ns, whole.ready_ns), 1);
+    const double share = MIN((double)ns / own_ns, 1), hits = (double)samples->count;
     return share >= MIN_SHARE && is_worth_telling(profile, ns) &&
            is_beyond_chance(hits, hits / share, MIN_SHARE / 2);
 }

@@ -40,7 +40,7 @@ Test(hangs, of_stuck_tasks_the_holder_is_named_and_not_its_victims)
     scene_moment(10);
     cr_assert_str_eq(verdict(),
                      "stuck: compact has been stuck for 4.00s on janitor, though its p99 "
-                     "is 1.00ms; it waits in flush_log\n");
+                     "is 1.00ms; it waits in flush_log, calling fsync\n");
 }
 
 Test(hangs, a_task_that_is_stuck_on_several_threads_is_one_finding_and_comes_first)
@@ -56,7 +56,8 @@ Test(hangs, a_task_that_is_stuck_on_several_threads_is_one_finding_and_comes_fir
 
 Test(hangs, a_wait_for_work_is_not_stuck_when_the_work_stops)
 {
-    const uint32_t id = on_thread("worker")->id;
+    const uint32_t id = on_thread("spare worker")->id;
+    on_thread("worker");
     measured("run job", 100, SCENE_RUNNING, 50);
     measured("take job", 100, SCENE_BLOCKED, 100);
     vec_push(&scene_update()->snapshot.open,

@@ -14,7 +14,7 @@ Test(hot_code, names_the_function_and_its_line)
 
 Test(hot_code, a_library_is_named_with_the_function_that_calls_it)
 {
-    ran("copy", "main;copy_rows@t.c:4;memcpy@libc.so.6;__memmove_avx@libc.so.6", 500);
+    ran("copy", "main;copy_rows@t.c:4;__memcpy_avx_unaligned@libc.so.6", 500);
     on_thread("solver");
     ran(NULL, "run;step;solve;dgemm_@libblas.so.3;kernel@libblas.so.3", 200);
     ran(NULL, "run;step;solve;dgemm_@libblas.so.3;[libblas.so.3]@libblas.so.3", 200);

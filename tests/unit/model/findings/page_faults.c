@@ -14,7 +14,7 @@ Test(page_faults, names_the_function_that_faults_and_not_the_one_that_computes)
 
 Test(page_faults, a_few_faults_in_a_hot_function_leave_it_hot_code)
 {
-    ran("decode", "main;transform", 1000)->totals.measures.page_faults = 5;
+    ran("decode", "main;transform", 1000)->totals.measures.page_faults = 20;
     cr_assert_str_eq(verdict(), "hot_code: decode runs 100% of its time in transform\n");
 }
 
