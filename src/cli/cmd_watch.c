@@ -84,8 +84,11 @@ static void list_busiest(struct feed *feed)
 static char *watch_process(struct feed *feed, int32_t pid)
 {
     char *const error = live_add_target(((struct watch_state *)feed)->source.live, pid);
-    if (!error)
+    if (!error) {
+        /* Its first update holds its whole life so far, which no earlier window may include. */
+        session_clear(&((struct watch_state *)feed)->session);
         step(feed);
+    }
     return error;
 }
 

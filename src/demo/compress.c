@@ -1,6 +1,6 @@
 #include "demo/compress.h"
 
-enum { PAGE_BYTES = 1 << 16, LOOK_BACK = 512, CHECKSUM_PASSES = 16 };
+enum { PAGE_BYTES = 1 << 16, LOOK_BACK = 512, CHECKSUM_PASSES = 6 };
 
 /* This is slow on purpose: it tries every earlier position, and has no hash table. */
 __attribute__((noinline)) size_t find_matches(const unsigned char *page, size_t size)

@@ -1,14 +1,15 @@
 /*
  * A simulated web service, instrumented with the real API, for `itt-top --demo`.
  *
- * Workers serve requests, and start uploads that an I/O thread finishes. A GPU reports its kernels
- * late, on its own clock. Every few seconds a janitor thread compacts a table while it holds the
+ * Workers serve requests, and start reads and uploads that an I/O thread finishes. A GPU reports
+ * its kernels late, on its own clock. Every two seconds a janitor thread compacts a table while it holds the
  * database lock, which is what makes the occasional request slow. One tenant's pages are much
  * larger than the others', and compressing them takes real CPU time.
  */
 #include <ittnotify.h>
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@
 
 #include "demo/compress.h"
 
-enum { WORKERS = 3, MAX_UPLOADS = 16, GPU_HZ = 100000000 };
+enum { WORKERS = 3, THREADS = WORKERS + 3, MAX_UPLOADS = 16, GPU_HZ = 100000000 };
 
 static __itt_domain *http, *database, *storage, *gpu;
 static __itt_counter uploads_in_flight, bytes_sent, cache_hit_rate;
@@ -30,13 +31,25 @@ static struct {
     } entries[MAX_UPLOADS];
 } uploads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/* Each thread waits for one read at a time. */
+static struct pending_read {
+    _Atomic double finish_ms; /* Zero if there is none. */
+    sem_t finished;
+} reads[THREADS];
+
+static _Thread_local struct pending_read *own_read;
 static _Thread_local unsigned short seed[3];
+
+static double read_clock_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
 
 static double now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    return read_clock_ms(CLOCK_MONOTONIC);
 }
 
 /* Returns a random value near `ms`, with a long tail to the right as real latencies have. */
@@ -45,10 +58,17 @@ static double jitter(double ms)
     return ms * exp(erand48(seed) + erand48(seed) + erand48(seed) - 1.5);
 }
 
-static void wait_ms(double ms)
+static void sleep_ms(double ms)
 {
     const long ns = (long)(ms * 1e6);
     nanosleep(&(struct timespec){ns / 1000000000, ns % 1000000000}, NULL);
+}
+
+static void wait_for_read(double ms)
+{
+    own_read->finish_ms = now_ms() + ms;
+    while (sem_wait(&own_read->finished) != 0)
+        continue;
 }
 
 static void compute_ms(double ms)
@@ -56,6 +76,16 @@ static void compute_ms(double ms)
     const double until_ms = now_ms() + ms;
     while (now_ms() < until_ms)
         continue;
+}
+
+/* The work is given as CPU time, so that the demo tells the same story on any machine. */
+static void compress_ms(double ms)
+{
+    enum { PAGE_BYTES = 1600 };
+    const double until_ms = read_clock_ms(CLOCK_THREAD_CPUTIME_ID) + ms;
+    do
+        __itt_counter_inc_delta(bytes_sent, compress_page(PAGE_BYTES));
+    while (read_clock_ms(CLOCK_THREAD_CPUTIME_ID) < until_ms);
 }
 
 static void begin_task(const __itt_domain *domain, const char *name)
@@ -74,16 +104,16 @@ static void timed_task(const __itt_domain *domain, const char *name, void (*spen
 static void init_thread(const char *name, unsigned short number)
 {
     __itt_thread_set_name(name);
+    own_read = &reads[number];
+    sem_init(&own_read->finished, 0, 0);
     seed[2] = (unsigned short)(number * 7919 + 1);
 }
 
 static void lock_table(void)
 {
-    begin_task(database, "lock wait");
     __itt_sync_prepare(&table_lock);
     pthread_mutex_lock(&table_lock);
     __itt_sync_acquired(&table_lock);
-    __itt_task_end(database);
 }
 
 static void unlock_table(void)
@@ -96,9 +126,9 @@ static void query(void)
 {
     begin_task(database, "query");
     lock_table();
-    wait_ms(jitter(2.5));
+    compute_ms(jitter(0.2));
     unlock_table();
-    timed_task(database, "fetch rows", wait_ms, 19);
+    timed_task(database, "fetch rows", wait_for_read, 7);
     __itt_task_end(database);
 }
 
@@ -123,9 +153,9 @@ static void serve(unsigned long long number)
     static const char *const routes[] = {"/cart", "/search", "/product", "/checkout"};
     static const struct tenant {
         const char *name;
-        double page_bytes;
-    } tenants[] = {{"acme", 1200}, {"initech", 1200}, {"umbrella", 1200}, {"globex", 30000}};
-    const struct tenant *const tenant = &tenants[nrand48(seed) % 4];
+        double compress_ms;
+    } tenants[] = {{"acme", 0.5}, {"initech", 0.5}, {"umbrella", 0.5}, {"globex", 110}};
+    const struct tenant *const tenant = &tenants[nrand48(seed) % 7 / 2];
     const __itt_id request = __itt_id_make(seed, number);
 
     __itt_task_begin(http, request, __itt_null, __itt_string_handle_create("request"));
@@ -141,10 +171,8 @@ static void serve(unsigned long long number)
         start_upload("audit log", request, 45);
 
     begin_task(http, "render");
-    timed_task(http, "template", wait_ms, 22);
-    begin_task(http, "compress");
-    __itt_counter_inc_delta(bytes_sent, compress_page((size_t)jitter(tenant->page_bytes)));
-    __itt_task_end(http);
+    timed_task(http, "template", wait_for_read, 9);
+    timed_task(http, "compress", compress_ms, tenant->compress_ms);
     __itt_task_end(http);
 
     __itt_task_end(http);
@@ -159,15 +187,27 @@ static void *run_worker(void *unused)
     init_thread(name, number);
     for (unsigned long long served = 1;; served++) {
         serve(served);
-        wait_ms(jitter(26 + 18 * sin(now_ms() / 2500)));
+        sleep_ms(jitter(26 + 10 * sin(now_ms() / 2500)));
     }
     return unused;
+}
+
+static void finish_reads(void)
+{
+    for (struct pending_read *read = reads; read < reads + THREADS; read++) {
+        const double finish_ms = read->finish_ms;
+        if (finish_ms != 0 && finish_ms <= now_ms()) {
+            read->finish_ms = 0;
+            sem_post(&read->finished);
+        }
+    }
 }
 
 static void *run_io(void *unused)
 {
     init_thread("io", WORKERS);
-    for (;; wait_ms(3)) {
+    for (;; sleep_ms(2)) {
+ finish_reads();
         bool finished_any = false;
         pthread_mutex_lock(&uploads.lock);
         for (int i = 0; i < MAX_UPLOADS; i++) {
@@ -180,7 +220,7 @@ static void *run_io(void *unused)
         }
         pthread_mutex_unlock(&uploads.lock);
         if (finished_any)
-            timed_task(storage, "acknowledge", wait_ms, 2);
+            timed_task(storage, "acknowledge", compute_ms, 0.3);
     }
     return unused;
 }
@@ -200,9 +240,9 @@ static void *run_gpu(void *unused)
 {
     __itt_clock_domain *const clock = __itt_clock_domain_create(describe_gpu_clock, NULL);
     init_thread("gpu", WORKERS + 1);
-    for (;; wait_ms(jitter(40))) {
+    for (;; sleep_ms(jitter(40))) {
         const double start_ms = now_ms(), length_ms = jitter(50);
-        wait_ms(length_ms);
+        sleep_ms(length_ms);
         __itt_task_begin_ex(gpu, clock, gpu_time(start_ms), __itt_null, __itt_null,
                             __itt_string_handle_create("thumbnail"));
         __itt_task_end_ex(gpu, clock, gpu_time(start_ms + length_ms));
@@ -216,15 +256,15 @@ static void run_janitor(void)
     for (int round = 1;; round++) {
         double rate = 0.9 + 0.08 * sin(round / 5.0);
         __itt_counter_set_value(cache_hit_rate, &rate);
-        wait_ms(500);
-        if (round % 8 != 3)
+        sleep_ms(500);
+        if (round % 3 != 1)
             continue;
 
         begin_task(database, "compact table");
         lock_table();
         __itt_metadata_str_add(database, __itt_null, __itt_string_handle_create("table"), "orders",
                                0);
-        wait_ms(220 + 80 * erand48(seed));
+        wait_for_read(300 + 60 * erand48(seed));
         unlock_table();
         __itt_task_end(database);
     }

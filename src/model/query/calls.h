@@ -35,6 +35,8 @@ enum call_order { CALLS_TOP_DOWN, CALLS_BOTTOM_UP };
 
 /* A flag to OR with a call_order. It puts the stacks of idle pool workers beneath CALLS_IDLE. */
 enum { CALLS_GATHER_IDLE = 2 };
+/* Another, which makes one call of a function that calls itself. */
+enum { CALLS_MERGE_RECURSION = 4 };
 #define CALLS_IDLE "[idle workers]"
 
 /*

@@ -111,14 +111,23 @@ static struct subject subject(const struct page *page, const void *line)
 static void detail(const struct page *page, struct rect rect, const void *selected)
 {
     const struct why_line *const line = selected;
+    const enum call_order order = why_of(page)->order;
     if (line->call)
-        call_chain_draw_stack(rect, line->call, why_of(page)->order);
+ call_chain_draw_stack(rect, order == CALLS_TOP_DOWN ? line->chain_end : line->call, order);
+}
+
+/* The list already shows much of the stack, so a small terminal is all its own. */
+static int detail_height(const struct page *page, int room)
+{
+    enum { MIN_ROOM = 24 };
+    (void)page;
+    return room < MIN_ROOM ? 0 : page_default_detail_height(room);
 }
 
 static void draw(struct page *page, struct rect rect)
 {
     struct rect below = {rect.y, 1, rect.height, rect.width - 1};
-    draw_paragraph(&below, theme(ROLE_DIM), "%s", page_explain_no_tasks(page, MARKS_HINT));
+    draw_paragraph(&below, theme(ROLE_DIM), "%s", page->view->summary.instrumented ? page_explain_no_tasks(page, MARKS_HINT) : MARKS_HINT);
     preview_draw_list(page, rect_below(rect, below.y - rect.y),
                       (struct preview_focus){.row = &page->outside});
 }
@@ -135,6 +144,7 @@ const struct screen_type functions_screen = {
     .subject = subject,
     .draw = draw,
     .detail = detail,
+    .detail_height = detail_height,
     .keys = {{REQUEST_LEFT, "Left Right Enter", .help = "Fold and unfold"}},
     .buttons = {"F1 Help", "F Findings", "y Why", "t Top-down/up", "F3 Search", "F4 Filter",
                 "Space Freeze", "w Window", "d Detail", "e Export"},

@@ -1,4 +1,5 @@
 /* The Threads screen lists how busy each thread is, its CPU time, and its current task. */
+#include "model/findings/site.h"
 #include "model/query/idle.h"
 #include "model/query/locks.h"
 #include "tui/screens/screens.h"
@@ -56,9 +57,13 @@ FIELD_GETTER(get_wait, struct activity, line, value_wait(line))
 static void draw_task(const void *context, const void *data, struct pen *pen)
 {
     const struct open_task *const task = ((const struct activity *)data)->current;
+    const struct path *const stack = ((const struct activity *)data)->thread->stack;
+    const struct path *const function = stack && !stack->task ? stack_site(stack).function : NULL;
     (void)context;
     if (task)
         label_put_path(pen, task->path, task->usual_ns);
+    else if (function)
+        pen_shorten(pen, theme(ROLE_DIM), scratch_printf("in %s", function->title), 0);
 }
 
 static bool has_duplicate_names(const activities *lines)
@@ -87,7 +92,7 @@ static void add_fields(struct page *page, bool needs_tids, bool has_holders)
          "The thread that holds its mutex, or else the system call that it is blocked in", 10,
          has_holders ? 1 : 9, true, .get = get_wait},
         {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
-        {"CURRENT TASK", "Its innermost open task", CLAMP(COLS / 4, 18, 40), 0, true, true,
+        {"CURRENT TASK", "Its innermost open task; with none, the function of its last sample", CLAMP(COLS / 4, 18, 40), 0, true, true,
          get_task, .draw = draw_task},
     };
     page_add_process_field(page, 2, get_process);
@@ -118,7 +123,7 @@ static void build(struct page *page)
             line->is_idle;
     }
     wait_survey_free(&waits);
-    list_filter_and_sort(&page->list, page->view->summary.with_tasks ? "BUSY%" : "CPU%");
+    list_filter_and_sort(&page->list, page->view->summary.instrumented ? "BUSY%" : "CPU%");
 }
 
 static void narrow_to_thread(struct page *page, const void *selected)
@@ -166,7 +171,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
 const struct screen_type threads_screen = {
     .name = "Threads",
     .hotkey = '2',
-    .empty_text = "No thread has made an ITT call yet.",
+    .empty_text = "No thread has been seen yet.",
     .filters_lines = true,
     .build = build,
     .draw = draw,

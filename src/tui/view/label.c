@@ -189,3 +189,11 @@ const char *label_of_process(const struct process *process, bool with_name)
         "%s%s%s", identity->label[0] ? identity->label : format_short("%d", identity->pid).text,
         with_name ? " " : "", with_name ? identity->name : "");
 }
+
+const char *label_of_stack(const struct path *stack)
+{
+    char *text = xstrcopy("");
+    for (; stack && path_is_facet(stack); stack = stack->key.parent)
+        xappendf(&text, "%s%s", *text ? glyphs->called_by : "", stack->title);
+    return scratch_own(text);
+}

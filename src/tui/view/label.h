@@ -38,3 +38,5 @@ const char *label_of_thread(const struct process *process, const struct thread_s
 const char *label_of_past_thread(const struct process *process, uint32_t id, const char *name);
 /* The process's ITT_TOP_LABEL or MPI or Slurm rank, or else its PID; then its name if wanted. */
 const char *label_of_process(const struct process *process, bool with_name);
+/* The functions of a sampled stack, innermost first. Empty for null. */
+const char *label_of_stack(const struct path *stack);

@@ -105,6 +105,8 @@ const char *page_explain_no_tasks(const struct page *page, const char *fallback)
     const struct feed *const feed = page->view->feed;
     if (summary->with_tasks)
         return fallback;
+    if (!summary->instrumented)
+        return "The program has no ITT marks, and so no tasks. 1 shows its functions.";
     if (summary->standby)
         return "The collector is in standby, and has counted nothing. It wakes while a "
                "viewer is attached, at the program's next task.";

@@ -49,38 +49,47 @@ void recent_findings_expire(struct recent_findings *recent)
     recent->period = (struct period){0};
 }
 
-static struct recent_finding *entry_for(struct recent_findings *recent, uint64_t key)
+static bool is_among(const finding_list *findings, uint64_t key)
 {
-    VEC_EACH (each, &recent->list)
-        if (each->finding.key == key)
+    VEC_EACH (finding, findings)
+        if (finding->key == key)
+            return true;
+    return false;
+}
+
+/* A finding that now blames another holder or process takes the place of its older self. */
+static struct recent_finding *entry_for(struct recent_findings *recent, const finding_list *judged,
+                                        const struct finding *finding)
+{
+    struct recent_finding *older = NULL;
+    VEC_EACH (each, &recent->list) {
+        if (each->finding.key == finding->key)
             return each;
-    return vec_push(&recent->list, (struct recent_finding){0});
+        if (!older && each->finding.code == finding->code && each->finding.path == finding->path &&
+            !is_among(judged, each->finding.key))
+            older = each;
+    }
+    return older ? older : vec_push(&recent->list, (struct recent_finding){0});
 }
 
-/* The judge may rank a finding above its own `ns`, for the findings that it stands for. */
-static double weight_of(const finding_list *judged, const struct finding *finding)
+static void take(struct recent_finding *entry, const struct finding *finding, int64_t time_ns)
 {
-    double weight = finding_stake(finding->code) == STAKE_URGENT ? INFINITY : 0;
-    for (; finding <= vec_last(judged); finding++)
-        weight = fmax(weight, (double)finding->ns);
-    return weight;
-}
-
-static void take(struct recent_findings *recent, const struct finding *finding, double weight)
-{
-    struct recent_finding *const entry = entry_for(recent, finding->key);
     free(entry->finding.message);
     *entry = (struct recent_finding){*finding,
                                      finding->process->identity.id,
                                      finding->thread != NULL,
                                      finding->thread ? finding->thread->state.id : 0,
-                                     weight,
-                                     recent->period.to_ns,
+                                     time_ns,
                                      MAX(entry->widest, display_width(finding->message))};
     entry->finding.message = xstrcopy(finding->message);
     entry->finding.process = NULL;
     entry->finding.thread = NULL;
     entry->finding.cause = NULL;
+}
+
+static double weight_of(const struct recent_finding *each)
+{
+    return finding_stake(each->finding.code) == STAKE_URGENT ? INFINITY : (double)each->finding.rank_ns;
 }
 
 static void let_overtake(struct recent_findings *recent)
@@ -89,7 +98,7 @@ static void let_overtake(struct recent_findings *recent)
     for (size_t i = 1; i < recent->list.count; i++) {
         const struct recent_finding moving = items[i];
         size_t at = i;
-        for (; at > 0 && moving.weight > OVERTAKING_RATIO * items[at - 1].weight; at--)
+        for (; at > 0 && weight_of(&moving) > OVERTAKING_RATIO * weight_of(&items[at - 1]); at--)
             items[at] = items[at - 1];
         items[at] = moving;
     }
@@ -111,7 +120,7 @@ void recent_findings_update(struct recent_findings *recent, const struct window 
     recent->scope = *scope;
     finding_list judged = findings_build(window, scope);
     VEC_EACH (finding, &judged)
-        take(recent, finding, weight_of(&judged, finding));
+        take(entry_for(recent, &judged, finding), finding, now.to_ns);
     findings_free(&judged);
     drop_seen_before(recent, now.to_ns - LINGER_NS);
     let_overtake(recent);

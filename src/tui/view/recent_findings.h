@@ -12,7 +12,6 @@ struct recent_finding {
     uint64_t process;       /* its id */
     bool has_thread;
     uint32_t thread;
-    double weight;   /* what it is ranked by */
     int64_t seen_ns; /* the end of the last window in which the judge found it */
     int widest;      /* of its messages so far, in columns */
 };

@@ -42,13 +42,18 @@ FIELD_GETTER(get_rate, struct activity, line,
              value_quantity(1e9 * share_of_window(context, line->count)))
 FIELD_GETTER(get_open, struct activity, line, value_quantity((double)line->open_count))
 
+static double bar_ns(const struct page *page, const struct activity *line)
+{
+    return page->view->summary.instrumented ? line->busy_ns : line->cpu_ns;
+}
+
 static void draw_bar(const void *context, const void *data, struct pen *pen)
 {
     const struct page *const page = context;
     double top_ns = (double)MAX(page->table.window_ns, 1);
     VEC_EACH (item, &page->list.items)
-        top_ns = MAX(top_ns, ((const struct activity *)item->data)->busy_ns);
-    pen_bar(pen, theme(ROLE_ACCENT) & ~A_BOLD, ((const struct activity *)data)->busy_ns / top_ns,
+        top_ns = MAX(top_ns, bar_ns(page, item->data));
+    pen_bar(pen, theme(ROLE_ACCENT) & ~A_BOLD, bar_ns(page, data) / top_ns,
             pen_remaining(pen));
 }
 
@@ -67,5 +72,8 @@ void activity_add_fields(struct page *page)
         {"TASKS/s", "Instances that ended, each second", 8, 5, .get = get_rate},
         {"OPEN", "Instances that have begun and not ended", 5, 12, .get = get_open},
     };
-    vec_append(&page->list.fields, fields, LENGTH(fields));
+    for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
+        const bool is_of_tasks = field->get == get_busy_share || field->get == get_busy || field->get == get_rate || field->get == get_open;
+        vec_push(&page->list.fields, *field)->is_blank = is_of_tasks && !page->view->summary.instrumented;
+    }
 }

@@ -88,7 +88,9 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     drop_wrappers(&chain);
     const struct call *const located = located_call(&chain);
     const char *const place = scratch_own(call_describe_location(located));
-    const char *const wait = wait_of(chain.items[0], pen_remaining(pen) / 2);
+    /* Who has the CPU would be the same on every line. */
+    const bool is_starved = chain.items[0]->wait && wait_is_for_cpu(chain.items[0]->wait);
+    const char *const wait = is_starved ? "" : wait_of(chain.items[0], pen_remaining(pen) / 2);
     const bool is_bottom_up = order == CALLS_BOTTOM_UP;
     const char *const between = is_bottom_up ? glyphs->called_by : glyphs->separator;
     const int ellipsis_width = display_width(between) + display_width(glyphs->ellipsis);
