@@ -2,9 +2,9 @@
  * A simulated web service, instrumented with the real API, for `itt-top --demo`.
  *
  * Workers serve requests, and start reads and uploads that an I/O thread finishes. A GPU reports
- * its kernels late, on its own clock. Every two seconds a janitor thread compacts a table while it holds the
- * database lock, which is what makes the occasional request slow. One tenant's pages are much
- * larger than the others', and compressing them takes real CPU time.
+ * its kernels late, on its own clock. Every two seconds a janitor thread compacts a table while it
+ * holds the database lock, which is what makes the occasional request slow. One tenant's pages are
+ * much larger than the others', and compressing them takes real CPU time.
  */
 #include <ittnotify.h>
 #include <math.h>
@@ -207,7 +207,7 @@ static void *run_io(void *unused)
 {
     init_thread("io", WORKERS);
     for (;; sleep_ms(2)) {
- finish_reads();
+        finish_reads();
         bool finished_any = false;
         pthread_mutex_lock(&uploads.lock);
         for (int i = 0; i < MAX_UPLOADS; i++) {

@@ -135,12 +135,12 @@ Test(command_line, windows_add_up_to_the_whole)
 Test(command_line, the_demo_has_every_kind_of_work)
 {
     struct target *const recorder = target_start("itt-top record --demo -d 100ms -o a.db");
-    WAIT_UNTIL(run("itt-top report -f prometheus a.db | grep -cE '_count.*task=.(lock "
-                   "wait|upload|thumbnail).} [1-9]' | grep 3")
+    WAIT_UNTIL(run("itt-top report -f prometheus a.db | grep -cE '_count.*task=.(fetch "
+                   "rows|upload|thumbnail).} [1-9]' | grep 3")
                    .status == 0);
     assert_is(target_finish(recorder, SIGTERM), 0);
     json_t *const process = only_process(report("a.db"));
-    cr_assert_gt(count_of(process, "request/query/lock wait"), 0);
+    cr_assert_gt(count_of(process, "request/query/fetch rows"), 0);
     cr_assert_gt(count_of(thread_named(process, "io"), "upload"), 0);
     assert_is(number(row(process, "thumbnail"), "clock"), 1);
     assert_is(number(process, "dropped"), 0);

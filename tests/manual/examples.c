@@ -76,12 +76,12 @@ Test(examples, queries)
 Test(examples, the_outlier_leads_to_the_janitor)
 {
     terminal_start(example("man/itt-top.1", "outlier"));
-    terminal_await("└─ lock wait .* ~[1-9][0-9][0-9]ms");
-    terminal_type("/lock wait");
+    terminal_await("▾ query .* ~[1-9][0-9][0-9]ms");
+    terminal_type("/query");
     terminal_press("Enter");
-    terminal_await("─ lock wait ─ request");
+    terminal_await("─ query ─ request");
     terminal_press("s");
-    terminal_await("janitor .*compact table");
+    terminal_await("^.janitor .*compact table");
     terminal_await("began .* on worker-");
     terminal_press("Escape");
     terminal_await("TOTAL%");

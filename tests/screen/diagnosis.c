@@ -50,14 +50,12 @@ Test(diagnosis, a_stuck_task_is_marked_and_a_main_loop_is_not)
 TEST_AT_BOTH_SIZES(diagnosis, the_outlier_of_the_demo_leads_to_the_janitor)
 {
     pane_start(size, "itt-top --demo -d 100ms");
-    expect("compact table");
-    expect("fetch rows");
-    press("Home /");
-    type("lock wait");
-    after("Enter", "^─ lock wait ─ request › query");
+    expect("─ fetch rows(.*\n)+ TIMELINE(.*\n)+ overlapped ");
+    expect("TIMELINE(.*\n)+ gpu \\(clock 1\\)");
+    after("/ q u e r y Enter d", "^─ query ─ request");
     expect("max ~(1[6-9].ms|[2-9][0-9].ms|[0-9.]+s)");
-    after("s", "^ janitor .*compact table");
-    expect("^─ lock wait ─ request › query.*\n began .* on worker-[0-2]");
+    after("d d s", "^ janitor .*compact table");
+    expect("^─ query ─ request.*\n began .* on worker-[0-2]");
     pane_quit();
     assert_lacks(screen_text(), "output is in");
     WAIT_UNTIL(!*run_ok("ls -A $ITT_TOP_DIR"));

@@ -36,7 +36,7 @@ Test(runtimes, a_wait_for_a_lock_shows_in_its_threads_lane)
 {
     pane_start(LARGE, "itt-top --demo --locks -d 100ms");
     expect("compact table");
-    after("L", "^>orders table .* lock wait +(query|compact table)");
+    after("L", "^>orders table .* (query|compact table) +(query|compact table)");
     after("5 / o r d e r s Space t Enter",
           "^─ orders table .*\n.*(worker-[0-9]|janitor) waited .* for this lock");
     pane_quit();

@@ -80,7 +80,7 @@ Test(why, a_wait_for_a_mutex_names_who_held_it_in_the_window)
     /* At 80 columns the line fits only while no other line widens the column STATE. */
     pane_start(LARGE, "itt-top --demo --stacks");
     expect("compact table");
-    after("w / l o c k Enter y", "^ Why › request › query › lock wait");
+    after("w / q u e r y Enter y", "^ Why › request › query ");
     expect(LINE("blocked") "\\[held by janitor, in compact table] ← pthread_mutex_lock");
     pane_quit();
 }

@@ -71,7 +71,7 @@ struct finding {
     const struct path *path;     /* the task's row in a tree; null outside any task */
     const struct thread *thread; /* set if it is about a thread or a pool, and not a whole row */
     uint64_t ns;                 /* the time at stake; zero if there is none */
-    uint64_t rank_ns; /* what the judge ranked it by */
+    uint64_t rank_ns;            /* what the judge ranked it by */
     double share;                /* of the time of its task or thread */
     struct evidence evidence;
 

@@ -92,10 +92,10 @@ finding_list findings_build(const struct window *window, const struct scope *sco
     VEC_EACH (claim, &claims) {
         if (claim->stacks_would)
             xappendf(&claim->finding.message, "; --stacks would %s", claim->stacks_would);
- claim->finding.key = key_of(claim);
- claim->finding.rank_ns = claim->rank_ns;
- vec_push(&findings, claim->finding);
-}
+        claim->finding.key = key_of(claim);
+        claim->finding.rank_ns = claim->rank_ns;
+        vec_push(&findings, claim->finding);
+    }
     vec_free(&claims);
     profiles_free(&profiles);
     return findings;

@@ -129,7 +129,8 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
     const struct path *const row_path = task ? table_row_path(builder->table, task) : NULL;
     functions->count = 0;
     for (const struct path *path = stack->path; path != task; path = path->key.parent)
-        if (!(builder->flags & CALLS_MERGE_RECURSION) || !functions->count || (*vec_last(functions))->key.name != path->key.name)
+        if (!(builder->flags & CALLS_MERGE_RECURSION) || !functions->count ||
+            (*vec_last(functions))->key.name != path->key.name)
             vec_push(functions, path);
     if (is_bottom_up && functions->count)
         drop_libc_internals(functions);

@@ -261,7 +261,8 @@ void why_list_functions(struct why *why, const struct row *outside)
     struct wait_survey waits;
     wait_survey_build(&waits, why->window, why->scope);
     struct map idle_stacks = idle_stacks_of(&waits, why->scope);
-    call_tree_build_with_idle(&why->calls, why->window, why->scope, why->table, why->order | CALLS_MERGE_RECURSION, &idle_stacks);
+    call_tree_build_with_idle(&why->calls, why->window, why->scope, why->table,
+                              why->order | CALLS_MERGE_RECURSION, &idle_stacks);
     map_free(&idle_stacks);
     wait_survey_free(&waits);
 

@@ -113,7 +113,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
     const struct why_line *const line = selected;
     const enum call_order order = why_of(page)->order;
     if (line->call)
- call_chain_draw_stack(rect, order == CALLS_TOP_DOWN ? line->chain_end : line->call, order);
+        call_chain_draw_stack(rect, order == CALLS_TOP_DOWN ? line->chain_end : line->call, order);
 }
 
 /* The list already shows much of the stack, so a small terminal is all its own. */
@@ -127,7 +127,9 @@ static int detail_height(const struct page *page, int room)
 static void draw(struct page *page, struct rect rect)
 {
     struct rect below = {rect.y, 1, rect.height, rect.width - 1};
-    draw_paragraph(&below, theme(ROLE_DIM), "%s", page->view->summary.instrumented ? page_explain_no_tasks(page, MARKS_HINT) : MARKS_HINT);
+    draw_paragraph(&below, theme(ROLE_DIM), "%s",
+                   page->view->summary.instrumented ? page_explain_no_tasks(page, MARKS_HINT)
+                                                    : MARKS_HINT);
     preview_draw_list(page, rect_below(rect, below.y - rect.y),
                       (struct preview_focus){.row = &page->outside});
 }

@@ -92,8 +92,8 @@ static void add_fields(struct page *page, bool needs_tids, bool has_holders)
          "The thread that holds its mutex, or else the system call that it is blocked in", 10,
          has_holders ? 1 : 9, true, .get = get_wait},
         {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
-        {"CURRENT TASK", "Its innermost open task; with none, the function of its last sample", CLAMP(COLS / 4, 18, 40), 0, true, true,
-         get_task, .draw = draw_task},
+        {"CURRENT TASK", "Its innermost open task; with none, the function of its last sample",
+         CLAMP(COLS / 4, 18, 40), 0, true, true, get_task, .draw = draw_task},
     };
     page_add_process_field(page, 2, get_process);
     vec_append(&page->list.fields, first, LENGTH(first));

@@ -89,7 +89,8 @@ static void take(struct recent_finding *entry, const struct finding *finding, in
 
 static double weight_of(const struct recent_finding *each)
 {
-    return finding_stake(each->finding.code) == STAKE_URGENT ? INFINITY : (double)each->finding.rank_ns;
+    return finding_stake(each->finding.code) == STAKE_URGENT ? INFINITY
+                                                             : (double)each->finding.rank_ns;
 }
 
 static void let_overtake(struct recent_findings *recent)

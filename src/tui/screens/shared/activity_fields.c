@@ -53,8 +53,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
     double top_ns = (double)MAX(page->table.window_ns, 1);
     VEC_EACH (item, &page->list.items)
         top_ns = MAX(top_ns, bar_ns(page, item->data));
-    pen_bar(pen, theme(ROLE_ACCENT) & ~A_BOLD, bar_ns(page, data) / top_ns,
-            pen_remaining(pen));
+    pen_bar(pen, theme(ROLE_ACCENT) & ~A_BOLD, bar_ns(page, data) / top_ns, pen_remaining(pen));
 }
 
 void activity_add_fields(struct page *page)
@@ -73,7 +72,9 @@ void activity_add_fields(struct page *page)
         {"OPEN", "Instances that have begun and not ended", 5, 12, .get = get_open},
     };
     for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
-        const bool is_of_tasks = field->get == get_busy_share || field->get == get_busy || field->get == get_rate || field->get == get_open;
-        vec_push(&page->list.fields, *field)->is_blank = is_of_tasks && !page->view->summary.instrumented;
+        const bool is_of_tasks = field->get == get_busy_share || field->get == get_busy ||
+                                 field->get == get_rate || field->get == get_open;
+        vec_push(&page->list.fields, *field)->is_blank =
+            is_of_tasks && !page->view->summary.instrumented;
     }
 }

@@ -244,11 +244,12 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
             pen_elide(&pen, 0, metadata_text(task->metadata), 0);
         }
     }
-    
+
     const struct thread_state *const state = snapshot_thread(snapshot, thread);
     if (line == 0) {
         const char *const stack = state ? label_of_stack(state->stack) : "";
-        draw_paragraph(&rect, theme(ROLE_DIM), "No open task.%s", *stack ? " Its last sample:" : "");
+        draw_paragraph(&rect, theme(ROLE_DIM), "No open task.%s",
+                       *stack ? " Its last sample:" : "");
         draw_paragraph(&rect, 0, "%s", stack);
     }
     char *const object = state ? thread_describe_wait(state) : NULL;
