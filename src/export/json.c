@@ -277,7 +277,7 @@ static void put_thread(const struct report *report, const struct reported_proces
                                          waiting_of(reported->snapshot, state), "stack", stack));
     const struct thread *const thread = process_thread(reported->process, state->id);
     jsonout_members(report->out, json_pack("{sb}", "idle", thread_is_idle(&report->waits, thread)));
-    put_tasks(report, &scope, false);
+    put_tasks(report, &scope, report->wants_stacks);
 
     size_t count = 0;
     fputs(",\"open\":[", report->out);

@@ -34,7 +34,9 @@ TEST_AT_BOTH_SIZES(command, its_output_has_a_screen_that_follows_it)
 
 Test(command, the_last_state_stays_after_it_ends)
 {
-    pane_start(SMALL, "itt-top -- script '5* begin d work, end d; begin d unfinished; exit 3'");
+    pane_start(
+        SMALL,
+        "itt-top --no-stacks -- script '5* begin d work, end d; begin d unfinished; exit 3'");
     expect("command exited with 3");
     expect("exited 00:00:.*whole life");
     expect("work .* 5 ");
@@ -46,16 +48,27 @@ Test(command, the_last_state_stays_after_it_ends)
 
 Test(command, one_without_itt_calls_is_explained)
 {
-    pane_start(SMALL, "itt-top -- true");
+    pane_start(SMALL, "itt-top --no-stacks -- true");
     expect("ended without an ITT call");
     press("q");
     assert_is(pane_finish(), 125);
 }
 
+Test(command, one_that_is_sampled_needs_no_itt_call)
+{
+    pane_start(SMALL, "itt-top -d 100ms -- sh -c 'until [ -e go ]; do sleep 0.2; done'");
+    expect("wait4|nanosleep");
+    run_ok("touch go");
+    expect("command exited with 0");
+    press("q");
+    assert_is(pane_finish(), 0);
+}
+
 static pid_t launch_waiting_script(void)
 {
     /* It ends by itself, in case the test fails before stopping it. */
-    pane_start(SMALL, "itt-top -d 100ms -- script 'say hello; begin d work; sleep 60000'");
+    pane_start(SMALL,
+               "itt-top --no-stacks -d 100ms -- script 'say hello; begin d work; sleep 60000'");
     return (pid_t)strtol(expect("script \\(([0-9]+)\\)"), NULL, 10);
 }
 

@@ -6,7 +6,7 @@ SUITE(diagnosis);
 TEST_AT_BOTH_SIZES(diagnosis, a_collector_warning_marks_its_row_and_is_explained)
 {
     script_start("begin a fine; end a; begin a crossed; end b; end a; end a");
-    pane_start(size, "itt-top -d 1h");
+    pane_start(size, "itt-top --no-stacks -d 1h");
     expect("⚠ 2 warnings");
     expect("crossed ⚠");
     expect_no("fine ⚠");
@@ -20,7 +20,7 @@ TEST_AT_BOTH_SIZES(diagnosis, a_collector_warning_marks_its_row_and_is_explained
 Test(diagnosis, a_task_too_short_to_measure_has_a_quiet_note)
 {
     script_start("10000* begin_ex d blink 0 5, end_ex d 0 5");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     expect("blink ·");
     expect("· 1 note");
     expect("· too_short: ! explains");
@@ -35,7 +35,7 @@ Test(diagnosis, a_stuck_task_is_marked_and_a_main_loop_is_not)
     struct target *const target =
         script_start("@1 name looper; @1 begin d main_loop; @2 name worker;"
                      "@2 20* begin d job, end d; @2 begin d job");
-    pane_start(SMALL, "itt-top -d 100ms");
+    pane_start(SMALL, "itt-top --no-stacks -d 100ms");
     expect("job ⚠");
     expect("⚠ 1 warning");
     assert_lacks(screen_text(), "main_loop ⚠");
@@ -49,7 +49,7 @@ Test(diagnosis, a_stuck_task_is_marked_and_a_main_loop_is_not)
 
 TEST_AT_BOTH_SIZES(diagnosis, the_outlier_of_the_demo_leads_to_the_janitor)
 {
-    pane_start(size, "itt-top --demo -d 100ms");
+    pane_start(size, "itt-top --no-stacks --demo -d 100ms");
     expect("─ fetch rows(.*\n)+ TIMELINE(.*\n)+ overlapped ");
     expect("TIMELINE(.*\n)+ gpu \\(clock 1\\)");
     after("/ q u e r y Enter d", "^─ query ─ request");
@@ -67,7 +67,7 @@ TEST_AT_BOTH_SIZES(diagnosis, a_deadlock_shows_who_waits_in_what)
                  "@1 20* begin d transfer, begin d lock%20B, end d, end d;"
                  "@2 20* begin d audit, begin d lock%20A, end d, end d;"
                  "@1 begin d transfer; @2 begin d audit; @1 begin d lock%20B; @2 begin d lock%20A");
-    pane_start(size, "itt-top -d 100ms");
+    pane_start(size, "itt-top --no-stacks -d 100ms");
     expect("⚠ 2 warnings");
     after("2", "teller +S .* 0\\.0 .*transfer › lock B ⚠");
     expect("auditor +S .*audit › lock A ⚠");
@@ -81,7 +81,7 @@ TEST_AT_BOTH_SIZES(diagnosis, a_deadlock_shows_who_waits_in_what)
 Test(diagnosis, a_hang_is_marked_at_its_innermost_task_even_if_that_is_new)
 {
     script_start("name worker; begin d loop; 20* begin d job, end d; begin d job; begin d rare");
-    pane_start(SMALL, "itt-top -d 100ms");
+    pane_start(SMALL, "itt-top --no-stacks -d 100ms");
     after("7", "AGE▼.*\n>.* worker +loop › job › rare ⚠.*\n *\n");
     pane_quit();
 }

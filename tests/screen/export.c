@@ -75,7 +75,7 @@ static void expect_report_of_recording_to_match(const char *name)
 
 Test(export, a_frozen_screen_and_its_recording_give_the_same_report)
 {
-    pane_start(SMALL, "itt-top --demo -d 100ms");
+    pane_start(SMALL, "itt-top --no-stacks --demo -d 100ms");
     expect("last [1-5]s");
     expect("upload");
     after("w w w Space", "FROZEN");

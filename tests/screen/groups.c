@@ -15,7 +15,7 @@ static struct target *start_service(void)
 TEST_AT_BOTH_SIZES(groups, one_key_names_the_slow_tenant_among_unique_ids)
 {
     start_service();
-    pane_start(size, "itt-top -d 1h");
+    pane_start(size, "itt-top --no-stacks -d 1h");
     after("/ r e q Enter", "^> *request .*\\[b");
     expect_no("⚠");
     after("b",
@@ -35,7 +35,7 @@ TEST_AT_BOTH_SIZES(groups, one_key_names_the_slow_tenant_among_unique_ids)
 Test(groups, by_splits_every_row_and_groups_search_and_filter)
 {
     start_service();
-    pane_start(SMALL, "itt-top -d 1h --by tenant");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h --by tenant");
     after("/ a c m e Enter", "^> ├─ acme");
     expect("^─ acme ─ request by tenant");
     after("y", "^ Why › request › acme .*150 instances +mean 2.00ms");
@@ -83,7 +83,7 @@ TEST_AT_BOTH_SIZES(groups, a_hang_names_its_request)
 {
     script_start("20* begin d request, begin d query, end d, end d;"
                  "begin d request; note d tenant acme; begin d query");
-    pane_start(size, "itt-top -d 100ms");
+    pane_start(size, "itt-top --no-stacks -d 100ms");
     after("7", "METADATA.*\n>.*request › query ⚠ +tenant=acme");
     pane_quit();
 }

@@ -62,7 +62,7 @@ TEST_AT_BOTH_SIZES(keys, search)
 Test(keys, a_search_finds_the_nearest_match_of_all_that_was_typed)
 {
     script_start("begin d a; begin d lock; end d; end d; begin d b; begin d lock; end d; end d");
-    pane_start(SMALL, "itt-top -d 1h --sort name");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h --sort name");
     after("/ b", "^─ b ─");
     after("BSpace l Enter", "^─ lock ─ a ");
     pane_quit();
@@ -96,7 +96,7 @@ TEST_AT_BOTH_SIZES(keys, redraw)
 Test(keys, search_and_filter_ignore_case_beyond_ascii)
 {
     script_start("name Ωmega; begin d first; end d; begin d Übersicht; end d; @1 begin d z");
-    pane_start(SMALL, "itt-top -d 1h --sort name");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h --sort name");
     type("/übers\r");
     expect("^> +Übersicht");
     type("4/ÜBERS\r");

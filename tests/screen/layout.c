@@ -25,7 +25,7 @@ Test(layout, a_short_tree_has_the_live_timeline_beneath_it)
 Test(layout, an_empty_column_takes_no_room_until_it_fills)
 {
     struct target *const target = script_start("begin d work; end d");
-    pane_start(LARGE, "itt-top -d 100ms");
+    pane_start(LARGE, "itt-top --no-stacks -d 100ms");
     expect("^ TASK .* MAX ");
     expect_no(" OPEN |IMBALANCE");
     script_do(target, "begin d work");
@@ -40,7 +40,7 @@ Test(layout, a_domain_is_not_cut_while_there_is_room)
 {
     script_start("begin dnnl::primitive::create matmul; end dnnl::primitive::create;"
                  "begin dnnl::primitive::execute matmul");
-    pane_start(LARGE, "itt-top -d 1h");
+    pane_start(LARGE, "itt-top --no-stacks -d 1h");
     expect("^> +matmul .* dnnl::primitive::execute");
     pane_resize((struct size){110, 24});
     expect("^.{99}whole life");
@@ -54,7 +54,7 @@ Test(layout, a_domain_that_must_be_cut_keeps_its_last_parts_whole)
 #define LONG_SCOPE "lib::a_scope_with_a_name_that_is_far_too_long_for_its_column::"
     script_start("begin " LONG_SCOPE "create matmul; end " LONG_SCOPE "create; begin " LONG_SCOPE
                  "execute matmul");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     expect("^> +matmul .* …::execute");
     pane_quit();
 }
@@ -63,7 +63,7 @@ Test(layout, threads_of_one_name_show_their_tids)
 {
     script_start(
         "@1 name pool; @1 begin d job; @2 name pool; @2 begin d job; name main; begin d x");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     const char *const tid = after("2", "^.([0-9]+) +pool ");
     after("5", "^.pool %s ", tid);
     expect("^.main  ");
@@ -78,7 +78,7 @@ Test(layout, a_waterfall_tells_threads_of_one_name_apart)
     script_start(
         "@1 name pool; @1 begin d job; @2 name pool; @2 begin d request; @2 begin d query; "
         "@2 sleep 20; @2 end d; @2 end d");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     after("/ r e q Enter S", "Slowest › request");
     after("Enter", "request +pool [0-9]+ .*\n.*query +pool [0-9]+ ");
     pane_quit();
@@ -86,8 +86,8 @@ Test(layout, a_waterfall_tells_threads_of_one_name_apart)
 
 Test(layout, tabs_have_whole_names_or_short_forms)
 {
-    pane_start(SMALL,
-               "itt-top -d 100ms -- sh -c 'script \"begin d a\" & script \"begin d b\"; wait'");
+    pane_start(SMALL, "itt-top --no-stacks -d 100ms -- sh -c 'script \"begin d a\" & script "
+                      "\"begin d b\"; wait'");
     expect("command exited");
     after("1 y",
           "^ 0Procs 1Tree 2Threads 3Domains 4Hot 5Timeline 6Flame 7Open 8Counters 9Out  Why");

@@ -14,7 +14,7 @@ static bool styles_match(const char *pattern)
 
 static void look_with(const char *variables, const char *options)
 {
-    pane_start(SMALL, "env %s itt-top -d 1h %s", variables, options);
+    pane_start(SMALL, "env %s itt-top --no-stacks -d 1h %s", variables, options);
     expect("F10Quit");
 }
 
@@ -97,7 +97,7 @@ Test(looks, every_name_is_legible_on_white_and_on_black)
     /* Names that differ in one character go through the whole palette. */
     for (int last = 'A'; last < 'A' + 29; last++)
         script_do(target, "begin d name%%%02x; end d", last);
-    pane_start((struct size){80, 50}, "itt-top -d 1h --sort name");
+    pane_start((struct size){80, 50}, "itt-top --no-stacks -d 1h --sort name");
     expect("F10Quit");
     for (int last = 'A'; last < 'A' + 29; last++) {
         const double light = luminance(color_of(text("name%c", last))) + 0.05;
@@ -152,7 +152,7 @@ static void expect_aligned(void)
 TEST_AT_BOTH_SIZES(looks, columns_stay_aligned_whatever_the_names)
 {
     script_start(awkward_names);
-    pane_start(size, "itt-top -d 1h");
+    pane_start(size, "itt-top --no-stacks -d 1h");
     after("d d", "日本語");
     expect_no("^─");
     expect("e\u0301te\u0301");
@@ -161,7 +161,7 @@ TEST_AT_BOTH_SIZES(looks, columns_stay_aligned_whatever_the_names)
     expect_aligned();
     pane_quit();
 
-    pane_start(size, "env LC_ALL=C itt-top -d 1h");
+    pane_start(size, "env LC_ALL=C itt-top --no-stacks -d 1h");
     after("d d", " \\?{6} ");
     expect_no("^-");
     expect_aligned();
@@ -185,8 +185,9 @@ Test(looks, control_characters_never_reach_the_terminal)
           commands);
     fclose(commands);
 
-    pane_start(LARGE, "env ITT_TOP_LABEL=$'label\\e]2;owned\\a' itt-top -d 100ms -- script "
-                      "\"$(cat commands)\"");
+    pane_start(LARGE,
+               "env ITT_TOP_LABEL=$'label\\e]2;owned\\a' itt-top --no-stacks -d 100ms -- script "
+               "\"$(cat commands)\"");
     tmux("pipe-pane 'cat > %s/raw'", getenv("TMPDIR"));
     expect("1 warning");
     after("w w", "whole life");
@@ -204,7 +205,7 @@ Test(looks, long_names_lose_what_says_least)
                  "::execute(tbb::detail::d1::execution_data&); end d;"
                  "frame solve_all$omp$parallel:4@/src/solver.c:120:135;"
                  "frame_end solve_all$omp$parallel:4@/src/solver.c:120:135");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     expect(" …start_for<…>::execute\\(…\\) ");
     expect("solve_all \\(parallel:4\\) solver.c:120");
     pane_resize((struct size){120, 24});
@@ -216,7 +217,7 @@ Test(looks, long_names_lose_what_says_least)
 Test(looks, namesakes_show_their_domains_even_in_80_columns)
 {
     script_start("begin create matmul; end create; begin execute matmul; end execute");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     expect("matmul .* create");
     expect("matmul .* execute");
     pane_quit();

@@ -75,7 +75,7 @@ TEST_AT_BOTH_SIZES(mouse, points_at_spans_and_flames)
 Test(mouse, speaks_the_protocol_of_xterm_too)
 {
     scene_start();
-    pane_start(SMALL, "env TERM=xterm-256color itt-top -d 1h");
+    pane_start(SMALL, "env TERM=xterm-256color itt-top --no-stacks -d 1h");
     click("reply");
     expect("^─ reply ─");
     mouse(WHEEL_UP, (struct spot){6, 6});
@@ -97,7 +97,7 @@ Test(mouse, a_message_hides_the_buttons_beneath_it)
 Test(mouse, can_be_left_to_the_terminal)
 {
     scene_start();
-    pane_start(SMALL, "itt-top -d 1h --no-mouse");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h --no-mouse");
     expect("F10Quit");
     cr_assert_str_eq(pane_variable("mouse_any_flag"), "0");
     pane_quit();

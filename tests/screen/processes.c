@@ -21,7 +21,7 @@ TEST_AT_BOTH_SIZES(processes, the_list_opens_first_and_names_the_straggler)
     start_rank("r2", 10, 31);
     const pid_t slow = start_rank("r1", 40, 1)->pid;
     start_rank("r0", 10, 30);
-    pane_start(size, "itt-top -d 1h");
+    pane_start(size, "itt-top --no-stacks -d 1h");
     expect("3 processes +3 alive");
     expect("LABEL▲.*\n> +all .*\n r0 .*\n r1 +%d .* alive .*2.0× compute.*\n r2 ", slow);
     expect_no("× wait");
@@ -67,7 +67,7 @@ Test(processes, a_killed_one_shows_what_it_was_in)
     struct target *const target = scene_start();
     script_do(target, "begin d last; end d");
     target_finish(target, SIGKILL);
-    pane_start(SMALL, "itt-top -p %d", target->pid);
+    pane_start(SMALL, "itt-top --no-stacks -p %d", target->pid);
     expect("terminated ≥00:00:.*whole life");
     expect("flush .* 7 ");
     after("7", "≥" DURATION " +alpha +serve › query");
@@ -95,7 +95,7 @@ Test(processes, cpu_includes_threads_that_make_no_itt_call)
     /* Thread 1 only joins a thread that was never started, over and over. */
     struct target *const target = script_start("begin d work; end d");
     script_do(target, "@1 2000000* join 9");
-    pane_start(LARGE, "itt-top -d 1h");
+    pane_start(LARGE, "itt-top --no-stacks -d 1h");
     const double of_thread = seconds_in(after("2", "script +S .*" CPU_IN_ROW));
     const double of_process = seconds_in(after("0", " alive .*" CPU_IN_ROW));
     cr_assert(of_process > of_thread + 0.03, "%g, with %g in the thread", of_process, of_thread);
@@ -107,7 +107,7 @@ Test(processes, one_that_cannot_be_read_is_named_on_every_screen)
     const struct target *const lost = script_start("begin d lost");
     run_ok("printf 'not ours' | dd conv=notrunc of=$(echo $ITT_TOP_DIR/*)");
     scene_start();
-    pane_start(LARGE, "itt-top -d 1h");
+    pane_start(LARGE, "itt-top --no-stacks -d 1h");
     expect("TASK(.*\n)+ ⚠ .*%s.*\n.*F1Help", getenv("ITT_TOP_DIR"));
     after("5", "/cell(.*\n)+ ⚠ .*\n.*F1Help");
     after("!", "│ unreadable ");
@@ -119,7 +119,7 @@ Test(processes, one_that_cannot_be_read_is_named_on_every_screen)
 Test(processes, a_paused_one_says_so)
 {
     struct target *const paused = script_start("name main; pause; begin d unseen; end d");
-    pane_start(SMALL, "itt-top -d 100ms");
+    pane_start(SMALL, "itt-top --no-stacks -d 100ms");
     expect("up [0-9:]+ +paused");
     expect("must call __itt_resume");
     script_start("begin d other");
@@ -134,7 +134,7 @@ Test(processes, those_without_tasks_do_not_take_the_first_screen)
 {
     const pid_t idle = script_start("name launcher")->pid;
     const pid_t busy = script_start("begin d work")->pid;
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     expect("2 processes");
     expect("^> +work ");
     expect_no("SLOWEST");

@@ -7,7 +7,7 @@ SUITE(runtimes);
 static void run_client(struct size size, const char *name, const char *needs)
 {
     skip_under_sanitizers();
-    pane_start(size, "env KMP_BLOCKTIME=0 itt-top -d 100ms --locks -- %s 5",
+    pane_start(size, "env KMP_BLOCKTIME=0 itt-top --no-stacks -d 100ms --locks -- %s 5",
                built_program(text("clients/%s", name), needs));
     expect("command exited");
     expect("whole life");
@@ -34,7 +34,7 @@ TEST_AT_BOTH_SIZES(runtimes, onetbb_shows_its_slow_node_and_its_contended_mutex)
 
 Test(runtimes, a_wait_for_a_lock_shows_in_its_threads_lane)
 {
-    pane_start(LARGE, "itt-top --demo --locks -d 100ms");
+    pane_start(LARGE, "itt-top --no-stacks --demo --locks -d 100ms");
     expect("compact table");
     after("L", "^>orders table .* (query|compact table) +(query|compact table)");
     after("5 / o r d e r s Space t Enter",

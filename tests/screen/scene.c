@@ -27,7 +27,7 @@ struct target *scene_start(void)
 static struct target *show(struct size size, const char *delay)
 {
     struct target *const target = scene_start();
-    pane_start(size, "itt-top -d %s", delay);
+    pane_start(size, "itt-top --no-stacks -d %s", delay);
     expect("^>.*serve");
     return target;
 }
@@ -46,13 +46,13 @@ void scene_look_back(struct size size, const char *commands)
 {
     struct target *const target = script_start(commands);
     target_finish(target, SIGKILL);
-    pane_start(size, "itt-top -p %d", target->pid);
+    pane_start(size, "itt-top --no-stacks -p %d", target->pid);
     expect("terminated");
 }
 
 void scene_look_at_many(struct size size)
 {
     script_start("clock 1 1000 0; 120* begin_ex d task# 1 0, end_ex d 1 #");
-    pane_start(size, "itt-top -d 1h");
+    pane_start(size, "itt-top --no-stacks -d 1h");
     expect("^> +task120 ");
 }

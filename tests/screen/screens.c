@@ -51,7 +51,7 @@ Test(screens, the_selection_stays_on_its_row_as_the_order_changes)
 {
     struct target *const target =
         script_start("clock 1 1000 0; 3* begin_ex d task# 1 0, end_ex d 1 #");
-    pane_start(SMALL, "itt-top -d 100ms");
+    pane_start(SMALL, "itt-top --no-stacks -d 100ms");
     expect("last");
     after("w w Down", "task3 .*\n> +task2 .*\n +task1 ");
     script_do(target, "begin_ex d task2 1 0; end_ex d 1 50");
@@ -63,7 +63,7 @@ Test(screens, the_selection_stays_on_its_row_as_the_order_changes)
 
 Test(screens, a_command_that_ends_without_a_task_points_to_its_output)
 {
-    pane_start(SMALL, "itt-top -d 100ms -- script 'name main; say oops'");
+    pane_start(SMALL, "itt-top --no-stacks -d 100ms -- script 'name main; say oops'");
     expect("ended without a task. 9 shows its output");
     after("9", "^>oops");
     pane_quit();

@@ -6,7 +6,7 @@ SUITE(sequences);
 static void look_as(const char *term)
 {
     /* For the Linux console, curses would load libgpm, which leaks. */
-    pane_start(SMALL, "env NCURSES_GPM_TERMS=none TERM=%s itt-top -d 1h", term);
+    pane_start(SMALL, "env NCURSES_GPM_TERMS=none TERM=%s itt-top --no-stacks -d 1h", term);
     expect("task120");
 }
 

@@ -17,7 +17,7 @@ Test(server, a_wide_screen_does_not_cut_a_tag)
 {
     script_start("open d POST%20/checkout/items 1; begin d query 0 1; note d tenant acme; end d;"
                  "close d 1; open d POST%20/checkout/items 2");
-    pane_start(LARGE, "itt-top -d 100ms");
+    pane_start(LARGE, "itt-top --no-stacks -d 100ms");
     expect("TREND(.*\n)+.*POST /checkout/items \\(overlapped\\)");
     pane_quit();
 }

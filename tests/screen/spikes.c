@@ -112,7 +112,7 @@ TEST_AT_BOTH_SIZES(spikes, a_request_that_came_before_the_viewer_has_its_guilty_
         "@1 name front; @2 name back; 30* open d request #, begin d query 0 #, end d, close d #;"
         "open d request 99; note d tenant acme 99; @2 1* begin d query 0 99, sleep 300, end d; "
         "close d 99");
-    pane_start(size, "itt-top -d 1h");
+    pane_start(size, "itt-top --no-stacks -d 1h");
     after("/ r e q Enter S", "TOOK▼.*\n>.* query +tenant=acme");
     after("Enter", "^ query explains [0-9]+%% of the excess(.*\n)+ +└─ query +back ");
     if (size.columns == LARGE.columns)

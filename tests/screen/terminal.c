@@ -32,7 +32,7 @@ Test(terminal, is_restored_after_signals)
     static const int numbers[] = {SIGTERM, SIGHUP, SIGQUIT, SIGINT};
     scene_start();
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        pane_start(SMALL, "itt-top -d 1h");
+        pane_start(SMALL, "itt-top --no-stacks -d 1h");
         expect("serve");
         if (numbers[i] == SIGINT)
             press("C-c");
@@ -74,7 +74,7 @@ static bool is_running(pid_t pid)
 Test(terminal, the_viewer_exits_when_it_goes_away)
 {
     scene_start();
-    pane_start(SMALL, "setsid -w itt-top -d 1h");
+    pane_start(SMALL, "setsid -w itt-top --no-stacks -d 1h");
     expect("serve");
     const pid_t pid = pane_pid();
     cr_assert_str_eq(run_ok("cat /proc/%d/comm", pid), "itt-top\n");
@@ -114,7 +114,7 @@ Test(terminal, an_unusable_type_is_named)
 Test(terminal, keys_come_from_it_when_input_is_redirected)
 {
     scene_start();
-    pane_start(SMALL, "itt-top -d 1h < /dev/null");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h < /dev/null");
     expect("^>▾ serve");
     after("Down", "^> ├─ query");
     pane_quit();
@@ -146,9 +146,10 @@ Test(terminal, every_screen_survives_a_storm_of_resizes)
         {"4", "Callers"}, {"5", "/cell"},   {"6", "full width"},   {"7", "AGE▼"},
         {"8", "HISTORY"}, {"9", "^>hello"}, {"1 d", "TREND"},      {"5 Left", "held at"}};
     uint64_t seed = 1;
-    pane_start(LARGE,
-               "itt-top -d 100ms -- script 'say hello; inc d n; begin d 日本語; end d; end d;"
-               "fork; begin d child; exit; open d o 1; 9* begin d deep#; hang'");
+    pane_start(
+        LARGE,
+        "itt-top --no-stacks -d 100ms -- script 'say hello; inc d n; begin d 日本語; end d; end d;"
+        "fork; begin d child; exit; open d o 1; 9* begin d deep#; hang'");
     expect("2 processes");
     for (size_t i = 0; i < COUNT_OF(stops); i++) {
         after(stops[i][0], "%s", stops[i][1]);
@@ -165,7 +166,7 @@ Test(terminal, every_dialog_survives_a_storm_of_resizes)
         {"e", "─ Export ─"}, {"e Enter", "─ Export as ─"}, {"e Enter Enter", "Save as:"},
         {"/ w", "Search:"},  {"q", "still running"}};
     uint64_t seed = 2;
-    pane_start(LARGE, "itt-top -d 100ms -- script 'begin d work; end d; end d; hang'");
+    pane_start(LARGE, "itt-top --no-stacks -d 100ms -- script 'begin d work; end d; end d; hang'");
     expect("1 warning");
     for (size_t i = 0; i < COUNT_OF(stops); i++) {
         after(stops[i][0], "%s", stops[i][1]);

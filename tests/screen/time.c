@@ -47,7 +47,7 @@ Test(time, standby_is_said_and_so_is_the_time_that_figures_cover)
 {
     struct target *const target = target_start("itt-top exec --standby -- script");
     script_do(target, "begin d unseen; end d; sleep 300");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     expect("^ itt-top .* up .* standby");
     expect("figures cover " DURATION ", out of standby");
     expect("The collector is in standby, and has counted nothing");

@@ -6,7 +6,7 @@ SUITE(timeline);
 Test(timeline, follows_the_present_until_it_is_held)
 {
     struct target *const target = script_start("name main; begin d first");
-    pane_start(SMALL, "itt-top -d 100ms");
+    pane_start(SMALL, "itt-top --no-stacks -d 100ms");
     after("5", "^▸main .*▶");
     script_do(target, "end d; begin d second");
     expect("second *▶");
@@ -70,7 +70,7 @@ Test(timeline, a_flood_hides_no_slow_task_and_does_not_look_idle)
 Test(timeline, s_opens_the_kept_instance_when_its_span_is_gone)
 {
     script_start("clock 1 1000000 0; begin_ex d request 1 0; end_ex d 1 1500000;" FLOOD);
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     after("s", "^ Waterfall › request.* 1.50s, 1.5 times the usual");
     pane_quit();
 }
@@ -81,7 +81,7 @@ Test(timeline, s_says_when_the_slowest_is_neither_held_nor_kept)
     script_start("clock 1 1000000 0; 9* begin_ex d request 1 0, end_ex d 1 3000000;"
                  "begin_ex d request 1 0; note d kind rare; end_ex d 1 1500000;" FLOOD ";"
                  "begin_ex d request 1 0; note d kind rare; end_ex d 1 1000000");
-    pane_start(SMALL, "itt-top -d 1h --by kind");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h --by kind");
     after("/ r a r e Enter s",
           "The slowest, of 1.50s, is no longer held. s again shows one of 1.00s");
     expect("^> .─ rare ");
@@ -92,7 +92,7 @@ Test(timeline, s_says_when_the_slowest_is_neither_held_nor_kept)
 Test(timeline, s_on_a_hang_shows_its_start_and_not_the_future)
 {
     script_start("name main; begin d hang; sleep 700");
-    pane_start(SMALL, "itt-top -d 1h");
+    pane_start(SMALL, "itt-top --no-stacks -d 1h");
     after("s", "^▸main +▐hang +▶");
     cr_assert_str_eq(expect("began -(" DURATION ") on main"),
                      expect("still open after (" DURATION ")"));

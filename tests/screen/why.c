@@ -61,13 +61,11 @@ TEST_AT_BOTH_SIZES(why, a_row_leads_to_its_function_with_file_and_line)
     pane_quit();
 }
 
-Test(why, y_starts_sampling_and_the_demo_names_its_hot_function)
+Test(why, the_viewer_samples_unasked_and_the_demo_names_its_hot_function)
 {
     pane_start(SMALL, "itt-top --demo -d 200ms");
     expect("compress");
-    after("Space", "FROZEN");
-    after("/ r e n d Enter y", "No stack had been sampled at this moment");
-    after("Space", "compress.* \\(task\\)(.*\n)+.*find_matches compress.c:[0-9]+");
+    after("w / r e n d Enter y", "compress.* \\(task\\)(.*\n)+.*find_matches compress.c:[0-9]+");
     expect(LINE("blocked") "template \\(task\\)");
     after("/ c o m p r e s s Enter Enter", "^ Why › request › render › compress");
     after("Escape", "^ Why › request › render  ");
@@ -85,10 +83,10 @@ Test(why, a_wait_for_a_mutex_names_who_held_it_in_the_window)
     pane_quit();
 }
 
-Test(why, it_says_that_sampling_is_starting)
+Test(why, it_says_why_it_has_no_functions)
 {
     scene_look(SMALL);
-    after("y", "Sampling is just starting");
+    after("y", "no functions with --no-stacks");
     expect(LINE("blocked") "query \\(task\\)");
     pane_quit();
 }

@@ -58,6 +58,7 @@ static bool sample_thread(struct interrupt_answer *answer)
     if (clock_read_ns(CLOCK_MONOTONIC) - request->time_ns > MAX_REQUEST_AGE_NS ||
         !procfs_stat(request->pid, request->tid, &state) || state.state != 'R')
         return false;
+    const uint64_t timeslices = procfs_schedstat(request->pid, request->tid).timeslices;
     if (ptrace(PTRACE_SEIZE, request->tid, NULL, NULL) != 0) {
         answer->error = errno;
         return procfs_has_memory(request->pid, request->tid);
@@ -72,7 +73,10 @@ static bool sample_thread(struct interrupt_answer *answer)
     struct user_regs_struct saved;
     if (ptrace(PTRACE_GETREGS, tid, NULL, &saved) == 0) {
         restart_interrupted_call(tid, &saved);
-        if (saved.cs == CODE_SEGMENT_64_BIT)
+        /* A thread that had to wait for a CPU in a system call was just woken, not running. */
+        const bool was_woken = (long)saved.orig_rax >= 0 &&
+                               procfs_schedstat(request->pid, tid).timeslices != timeslices;
+        if (saved.cs == CODE_SEGMENT_64_BIT && !was_woken)
             copy_stack(&saved, answer);
     }
     /* If a signal stopped the thread before we did, it must still get that signal. */
