@@ -50,13 +50,14 @@ static bool is_request_source(const struct wait *wait)
 }
 
 /* Whether something other than a sleep sets the thread's pace. */
-static bool takes_requests(const struct thread_time *owner)
+static bool takes_requests(const struct thread_time *owner, bool counts_conditions_in_tasks)
 {
     uint64_t ns = 0;
     MAP_EACH (const struct task_time, time, &owner->tasks)
         VEC_EACH (each, &time->waits)
             if (each->wait.outcome == OUTCOME_WOKEN &&
-                (is_request_source(&each->wait) || each->wait.type == WAIT_ON_CONDITION))
+                (is_request_source(&each->wait) || (each->wait.type == WAIT_ON_CONDITION &&
+                                                    (counts_conditions_in_tasks || !time->task))))
                 ns += each->ns;
     return ns > owner->all_ns / 20;
 }
@@ -160,17 +161,20 @@ static enum wait_purpose purpose_of(const struct wait_place *place,
 
 static void classify_thread(const struct wait_survey *survey, struct thread_time *owner)
 {
-    const bool thread_takes_requests = takes_requests(owner);
+    /* A condition inside a task may be a part of the work that a sleep outside it only paces. */
+    const bool is_paced_in_tasks = takes_requests(owner, true);
+    const bool is_paced_outside = takes_requests(owner, false);
     MAP_EACH (struct task_time, time, &owner->tasks) {
         if (!time->waits.count)
             continue;
         const struct wait_place place = {survey, owner, time};
         const enum idle_mark mark = wait_survey_mark(survey, time->task, owner->thread);
         VEC_EACH (each, &time->waits) {
-            each->purpose = mark == IDLE_MARKED ? PURPOSE_WORK
-                            : mark == IDLE_MARKED_NOT
-                                ? PURPOSE_ANSWER
-                                : purpose_of(&place, each, thread_takes_requests);
+            each->purpose =
+                mark == IDLE_MARKED ? PURPOSE_WORK
+                : mark == IDLE_MARKED_NOT
+                    ? PURPOSE_ANSWER
+                    : purpose_of(&place, each, time->task ? is_paced_in_tasks : is_paced_outside);
             owner->free_ns += each->purpose == PURPOSE_ANSWER ? 0 : each->ns;
         }
     }
