@@ -49,9 +49,11 @@ static void check_options(const char *command)
         else
             screen = await_word(screen, *option);
     }
+    /* One option may begin another, as --all does --allow-ptrace. */
     screen = terminal_screen();
     EACH_LINE (option, refused, 1)
-        assert_lacks(screen, *option);
+        for (const char *ending = " =\n"; *ending; ending++)
+            assert_lacks(screen, text("%s%c", *option, *ending));
 }
 
 static void check_values(const char *line, const char *values)
