@@ -1,4 +1,6 @@
 /* Causes in the shape of the work are named: queues, repeats, growth and hangs. */
+#include <stdlib.h>
+
 #include "findings/support.h"
 
 SUITE(shapes);
@@ -21,6 +23,18 @@ Test(shapes, a_leak_is_found_and_no_task_is_blamed)
     json_t *const finding = assert_cause(document, "memory: memory grew by *MB a second, *");
     assert_is(length(finding, "path"), 0);
     assert_between(number(only_process(document), "rss_bytes") / 1000000, 50, 400);
+}
+
+Test(shapes, a_process_has_its_cpu_and_memory_in_prometheus)
+{
+    const struct target *const target = script_start("begin d work");
+    const char *const metrics = run_ok("itt-top report -f prometheus -p %d", target->pid);
+    assert_has(metrics, "\nitt_top_process_cpu_seconds_total{process=\"script\",label=\"\"} ");
+    const char *const line = strstr(metrics, "\nitt_top_process_resident_memory_bytes{");
+    cr_assert_not_null(line, "%s", metrics);
+    const long kilobytes =
+        strtol(run_ok("sed -n 's/^VmRSS://p' /proc/%d/status", target->pid), NULL, 10);
+    assert_between(strtol(strchr(line, '}') + 1, NULL, 10) / 1024, kilobytes / 2, kilobytes * 2);
 }
 
 Test(shapes, a_cache_that_is_full_gives_none)

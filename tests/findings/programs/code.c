@@ -70,6 +70,12 @@ static void new_pages(void)
     }
 }
 
+static void new_pages_unmarked(void)
+{
+    FOR_CPU_MS(1500)
+    grow_buffer();
+}
+
 static STEP void serve_evenly(void)
 {
     decoy_parse();
@@ -109,6 +115,7 @@ int main(int argc, char **argv)
         {"new_pages", new_pages},
         {"even_profile", even_profile},
         {"idle", idle},
+        {"new_pages_unmarked", new_pages_unmarked, true},
     };
     return PLAY(scenes);
 }
