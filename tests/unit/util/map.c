@@ -19,7 +19,7 @@ Test(map, keeps_its_values_in_place_and_in_order_as_keys_come_and_go)
             wrong += *values[key] != 0;
             *values[key] = key;
             vec_push(&order, values[key]);
-        } else {
+        } else if (order.count) {
             const size_t index = (size_t)rand_r(&seed) % order.count;
             values[*order.items[index]] = NULL;
             map_remove(&map, order.items[index]);
