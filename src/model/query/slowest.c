@@ -30,14 +30,14 @@ bool slowest_find(const struct window *window, const struct scope *scope, const 
             for (int tier = 0; tier < TIERS; tier++)
                 VEC_EACH (span, &thread->tracks[tier].spans)
                     if (span->begin_ns <= snapshot->until_ns && is_of_row(table, row_path, span))
-                        keep_if_slower(slowest, &(struct instance){*process, thread, *span, false},
+                        keep_if_slower(slowest, &(struct instance){*process, thread, .span = *span},
                                        from_ns);
         VEC_EACH (task, &snapshot->open) {
             const struct thread *const thread = process_thread(*process, task->thread);
             const struct span span = open_task_span(task);
             if (task->begin_ns && scope_has_thread(scope, &thread->state) &&
                 is_of_row(table, row_path, &span))
-                keep_if_slower(slowest, &(struct instance){*process, thread, span, true}, from_ns);
+                keep_if_slower(slowest, &(struct instance){*process, thread, span, .is_open = true}, from_ns);
         }
     }
     return slowest->span.path != NULL;

@@ -9,6 +9,7 @@ struct instance {
     const struct thread *thread;
     struct span span;
     bool is_open;
+    const struct slow_instance *slow; /* the same instance, if it is known to be retained */
 };
 
 /* Prefers instances in the window, and counts open ones at their age. False if there is none. */
