@@ -47,7 +47,7 @@ static void show_progress(const struct record_state *state)
 
 static void print_trigger(const struct trigger *trigger)
 {
-    char *const description = trigger_describe(trigger);
+    char *const description = trigger_describe(trigger, true);
     if (isatty(STDERR_FILENO))
         fputs("\033[K", stderr);
     complain("trigger at %s in process %d: %s", format_time_of_day(trigger->time_ns).text,

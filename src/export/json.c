@@ -53,6 +53,60 @@ static json_t *spans_of(const struct waterfall *waterfall, const struct slow_ins
     return spans;
 }
 
+static void add_stack(json_t *stacks, const struct call *call, const struct call_leaf *leaf,
+                      const char *state, uint64_t ns)
+{
+    if (!ns)
+        return;
+    /* The stack of a wait for a lock ends in a made-up frame that names the holder. */
+    const char *const holder = call_is_holder(call) && call->parent->name ? call->name : NULL;
+    call = holder ? call->parent : call;
+    json_t *const frames = json_array();
+    for (const struct call *outer = call; outer->name; outer = outer->parent)
+        json_array_insert_new(frames, 0, json_string(outer->name));
+    char *const on = leaf->wait ? wait_describe(leaf->wait) : NULL;
+    json_array_append_new(stacks,
+                          json_pack("{ss so so ss ss* ss*}", "state", state, "frames", frames, "ns",
+                                    jsonout_amount(ns), "place", holder ? call->place : leaf->place,
+                                    "holder", holder, "on", on));
+    free(on);
+}
+
+static json_t *stacks_of(const struct call *root)
+{
+    json_t *const stacks = json_array();
+    for (const struct call *call = root; call; call = call_next(call, root))
+        for (const struct call_leaf *leaf = call->first_leaf; leaf; leaf = leaf->next) {
+            const struct split split = totals_split(&leaf->totals);
+            add_stack(stacks, call, leaf, "running", split.cpu_ns);
+            add_stack(stacks, call, leaf, "ready", split.ready_ns);
+            add_stack(stacks, call, leaf, "blocked", split.blocked_ns);
+        }
+    return stacks;
+}
+
+/* Each stack has the path of the task that it was in. Null if the instance was not sampled. */
+static json_t *stacks_during(const struct retained_instance *retained)
+{
+    const struct instance instance = instance_of_slow(retained->process, retained->slow);
+    struct sample_sums sums = {0};
+    struct call_tree calls;
+    sample_sums_add(&sums, &instance, 1, THREADS_OF_INSTANCE);
+    call_tree_of_samples(&calls, &sums, CALLS_TOP_DOWN);
+    json_t *const all = sums.instance_count ? json_array() : json_null();
+    MAP_EACH (const struct call, root, &calls.roots) {
+        json_t *const stacks = stacks_of(root);
+        for (size_t i = 0; i < json_array_size(stacks); i++)
+            json_object_set_new(json_array_get(stacks, i), "path",
+                                jsonout_path(call_root_task(root)));
+        json_array_extend(all, stacks);
+        json_decref(stacks);
+    }
+    call_tree_free(&calls);
+    sample_sums_free(&sums);
+    return all;
+}
+
 static const char *const cause_names[] = {[CAUSE_NONE] = "none",
                                           [CAUSE_UNKNOWN] = "unknown",
                                           [CAUSE_CPU_WAIT] = "cpu_wait",
@@ -82,6 +136,7 @@ static json_t *slow_object(const struct retained_instance *instance)
     json_object_set_new(object, "cause_share",
                         waterfall.cause > CAUSE_UNKNOWN ? json_real(waterfall.culprit_share)
                                                         : json_null());
+    json_object_set_new(object, "stacks", stacks_during(instance));
     if (slow->spans_uncounted)
         json_object_set_new(object, "spans_uncounted", json_true());
     waterfall_free(&waterfall);
@@ -120,38 +175,6 @@ static json_t *groups_of(const struct report *report, const struct slow_index *i
         json_array_append_new(groups, whole);
     }
     return groups;
-}
-
-static void add_stack(json_t *stacks, const struct call *call, const struct call_leaf *leaf,
-                      const char *state, uint64_t ns)
-{
-    if (!ns)
-        return;
-    /* The stack of a wait for a lock ends in a made-up frame that names the holder. */
-    const char *const holder = call_is_holder(call) && call->parent->name ? call->name : NULL;
-    call = holder ? call->parent : call;
-    json_t *const frames = json_array();
-    for (const struct call *outer = call; outer->name; outer = outer->parent)
-        json_array_insert_new(frames, 0, json_string(outer->name));
-    char *const on = leaf->wait ? wait_describe(leaf->wait) : NULL;
-    json_array_append_new(stacks,
-                          json_pack("{ss so so ss ss* ss*}", "state", state, "frames", frames, "ns",
-                                    jsonout_amount(ns), "place", holder ? call->place : leaf->place,
-                                    "holder", holder, "on", on));
-    free(on);
-}
-
-static json_t *stacks_of(const struct call *root)
-{
-    json_t *const stacks = json_array();
-    for (const struct call *call = root; call; call = call_next(call, root))
-        for (const struct call_leaf *leaf = call->first_leaf; leaf; leaf = leaf->next) {
-            const struct split split = totals_split(&leaf->totals);
-            add_stack(stacks, call, leaf, "running", split.cpu_ns);
-            add_stack(stacks, call, leaf, "ready", split.ready_ns);
-            add_stack(stacks, call, leaf, "blocked", split.blocked_ns);
-        }
-    return stacks;
 }
 
 static json_t *row_object(const struct row *row, const size_t *ids)
@@ -397,6 +420,16 @@ static void put_findings(const struct report *report)
     findings_free(&findings);
 }
 
+static json_t *finding_of_trigger(const struct trigger *trigger)
+{
+    if (!trigger->finding[0])
+        return json_null();
+    const double share = (double)trigger->finding_ns / (double)MAX(trigger->duration_ns, 1);
+    return json_pack("{ss ss si so sf}", "code", trigger->finding_code, "message", trigger->finding,
+                     "pid", trigger->pid, "ns", jsonout_amount(trigger->finding_ns), "share",
+                     MIN(share, 1));
+}
+
 static void put_triggers(const struct report *report)
 {
     trigger_list triggers = report_triggers(report);
@@ -405,12 +438,12 @@ static void put_triggers(const struct report *report)
     VEC_EACH (trigger, &triggers)
         jsonout_element(
             report->out, &count, line_break(report),
-            json_pack("{ss ss so ss si ss? so ss}", "time", format_utc(trigger->time_ns).text,
+            json_pack("{ss ss so ss si ss? so ss so}", "time", format_utc(trigger->time_ns).text,
                       "last_time", format_utc(trigger->last_ns).text, "count",
                       jsonout_amount(trigger->count), "condition", trigger->condition, "pid",
                       trigger->pid, "task", trigger->task[0] ? trigger->task : NULL, "duration_ns",
                       jsonout_amount_if(trigger->duration_ns, trigger->duration_ns), "message",
-                      trigger->message));
+                      trigger->message, "finding", finding_of_trigger(trigger)));
     fputc(']', report->out);
     vec_free(&triggers);
 }

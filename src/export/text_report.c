@@ -215,7 +215,7 @@ static void put_triggers(const struct report *report)
         fputs("\nTriggers, for --at:\n", report->out);
     for (size_t i = 0; i < MIN(triggers.count, MAX_TRIGGERS); i++) {
         fprintf(report->out, "  %s  ", format_utc(triggers.items[i].time_ns).text);
-        textout_print_and_free(report->out, trigger_describe(&triggers.items[i]));
+        textout_print_and_free(report->out, trigger_describe(&triggers.items[i], true));
         fputc('\n', report->out);
     }
     put_omitted(report->out, triggers.count, MAX_TRIGGERS);

@@ -63,6 +63,8 @@ static void open_subject(struct page *page, enum screen_id screen)
     } else {
         list_follow_selection(&page->list);
         subject.is_current_stack &= screen == SCREEN_WHY;
+        if (screen != SCREEN_WHY)
+            subject.span = (struct span){0};
         view_open_subject(view, screen, subject);
     }
 }

@@ -10,6 +10,7 @@ tui_sources = \
 	src/tui/screens/shared/call_chain.c src/tui/screens/shared/call_chain.h \
 	src/tui/screens/shared/detail.c src/tui/screens/shared/detail.h \
 	src/tui/screens/shared/finding_lines.c src/tui/screens/shared/finding_lines.h \
+	src/tui/screens/shared/hot_lines.c src/tui/screens/shared/hot_lines.h \
 	src/tui/screens/shared/lanes.c src/tui/screens/shared/lanes.h \
 	src/tui/screens/shared/preview.c src/tui/screens/shared/preview.h \
 	src/tui/screens/shared/task_fields.c src/tui/screens/shared/task_fields.h \

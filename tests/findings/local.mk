@@ -8,6 +8,8 @@ tests_findings_suite_SOURCES += tests/findings/code.c
 findings_programs = tests/findings/code
 tests_findings_suite_SOURCES += tests/findings/shapes.c
 findings_programs += tests/findings/shapes
+tests_findings_suite_SOURCES += tests/findings/instances.c
+findings_programs += tests/findings/instances
 tests_findings_suite_SOURCES += tests/findings/waits.c tests/findings/idle.c
 findings_programs += tests/findings/waits tests/findings/idle
 

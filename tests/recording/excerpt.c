@@ -143,8 +143,9 @@ Test(excerpt, has_the_triggers_of_its_period)
     trigger_list triggers = {0};
     for (int64_t second = 1; second <= 9; second++) {
         apply_and_look(new_update(1, second, 1));
-        vec_push(&triggers, (struct trigger){second * SECOND - 1, second * SECOND - 1, 1, words, 1,
-                                             words, 0, words});
+        vec_push(&triggers,
+                 (struct trigger){second * SECOND - 1, second * SECOND - 1, 1, words, 1, words, 0,
+                                  words, .finding = words, .finding_code = words});
     }
     window_move(&window, 3 * SECOND, 5 * SECOND);
     cr_assert_null(excerpt_write(&window, &(struct scope){0}, &triggers, "r.db"));

@@ -14,15 +14,24 @@ struct trigger {
 
     /* The rest is about the worst firing: the longest instance, or the first warning. */
     int32_t pid;
-    char *task;           /* its name; empty for a warning about no task */
-    uint64_t duration_ns; /* so far, if it was still open; zero for a warning */
-    char *message;        /* "request took 1.50s on worker-1 (tenant=acme)" */
+    char *task;                   /* its name; empty for a warning about no task */
+    uint64_t duration_ns;         /* so far, if it was still open; zero for a warning */
+    char *message;                /* "request took 1.50s on worker-1 (tenant=acme)" */
+    int64_t worst_ns;             /* when it fired */
+    char *finding, *finding_code; /* the message and code of its cause; empty if none is known */
+    uint64_t finding_ns;          /* the time that the cause explains */
 };
+
+/* About when the instance of the worst firing began. */
+static inline int64_t trigger_begin_ns(const struct trigger *trigger)
+{
+    return trigger->worst_ns - (int64_t)MIN(trigger->duration_ns, (uint64_t)trigger->worst_ns);
+}
 
 typedef VEC(struct trigger) trigger_list;
 
 /* "request>100ms: request took 1.50s on worker-1; 3 times in 2.10s". Allocated. */
-char *trigger_describe(const struct trigger *trigger);
+char *trigger_describe(const struct trigger *trigger, bool with_finding);
 
 struct trigger trigger_copy(const struct trigger *trigger);
 void trigger_free(struct trigger *trigger);

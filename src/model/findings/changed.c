@@ -11,7 +11,7 @@
 /* A long history is read in strides, so that the cost does not grow with it. */
 enum { MAX_POINTS = 100, MAX_COMPARED_POINTS = 10 };
 /* A step is still reported for this long after it has left the window. */
-#define LOOKBACK_NS (60 * NS_PER_SECOND)
+#define LOOKBACK_NS (60000 * NS_PER_MS)
 
 static struct unpacker changes_of(const struct process *process, const struct packed *packed,
                                   const struct packed_slice *slice)
@@ -26,7 +26,8 @@ static const struct packed *packed_at(const struct profile *profile, size_t inde
                                                                 : interval_summed(interval);
 }
 
-/* `series` has a point_list for each row's path. The first interval has no start, and is left out. */
+/* `series` has a point_list for each row's path. The first interval has no start, and is left out.
+ */
 static void read_series(const struct profile *profile, struct map *series, size_t first, size_t end)
 {
     const struct process *const process = profile->process;
@@ -37,13 +38,15 @@ static void read_series(const struct profile *profile, struct map *series, size_
         VEC_EACH (slice, &packed->slices) {
             if (!scope_has_thread_id(&profile->scope, process, slice->thread))
                 continue;
-            for (struct unpacker change = changes_of(process, packed, slice); unpack_totals(&change);) {
+            for (struct unpacker change = changes_of(process, packed, slice);
+                 unpack_totals(&change);) {
                 point_list *const points = path_is_facet(change.path) || !change.stats.totals.count
                                                ? NULL
                                                : MAP_FIND(point_list, series, change.path->merged);
                 if (points && (!points->count || vec_last(points)->interval != i))
-                    vec_push(points, (struct series_point){i, process->history.items[i - 1].snapshot.until_ns,
-                                                           .to_ns = process->history.items[i].snapshot.until_ns});
+                    vec_push(points, (struct series_point){
+                                         i, process->history.items[i - 1].snapshot.until_ns,
+                                         .to_ns = process->history.items[i].snapshot.until_ns});
                 if (points)
                     totals_add(&vec_last(points)->totals, &change.stats.totals);
             }
@@ -84,8 +87,10 @@ static bool add_stacks(const struct profile *profile, const struct path *row_pat
         while (scope_has_thread_id(&profile->scope, profile->process, slice->thread) &&
                unpack_totals(&change)) {
             was_sampled |= change.path->key.kind == KIND_FUNCTION;
-            if (change.path->key.kind == KIND_FUNCTION && (wants_all || is_beneath(change.path, row_path)))
-                sample_sums_add_stack(sums, (struct stack_sum){change.path, slice->thread, change.stats.totals});
+            if (change.path->key.kind == KIND_FUNCTION &&
+                (wants_all || is_beneath(change.path, row_path)))
+                sample_sums_add_stack(
+                    sums, (struct stack_sum){change.path, slice->thread, change.stats.totals});
         }
     }
     return was_sampled;
@@ -98,7 +103,8 @@ struct era {
 
 /* The last points before `end`, leaving out those that are far from the level, as in a warm-up. */
 static struct era era_of(const struct profile *profile, const struct path *row_path,
-                         const struct series_point *first, const struct series_point *end, double level_ns)
+                         const struct series_point *first, const struct series_point *end,
+                         double level_ns)
 {
     struct era era = {0};
     int64_t length_ns = 0;
@@ -108,7 +114,8 @@ static struct era era_of(const struct profile *profile, const struct path *row_p
         taken++;
         length_ns += end->to_ns - end->from_ns;
         totals_add(&era.cohort.totals, &end->totals);
-        if (profile->has_stacks && add_stacks(profile, row_path, end->interval, &era.cohort.samples))
+        if (profile->has_stacks &&
+            add_stacks(profile, row_path, end->interval, &era.cohort.samples))
             era.cohort.samples.instance_count += end->totals.count;
     }
     era.per_second = (double)era.cohort.totals.count * 1e9 / (double)MAX(length_ns, 1);
@@ -121,15 +128,18 @@ static int64_t find_time(const struct profile *profile, const struct path *row_p
 {
     struct map series = {0};
     point_list *const near = MAP_GET(point_list, &series, row_path);
-    read_series(profile, &series, points->items[step->at - 1].interval, points->items[step->at + 1].interval + 1);
+    read_series(profile, &series, points->items[step->at - 1].interval,
+                points->items[step->at + 1].interval + 1);
     const size_t at = step_locate(near, (step->before_ns + step->after_ns) / 2);
-    const struct series_point *const slow = at < near->count ? &near->items[at] : &points->items[step->at];
+    const struct series_point *const slow =
+        at < near->count ? &near->items[at] : &points->items[step->at];
 
     /* The fast point before it may end with some slow instances. */
     int64_t time_ns = slow->from_ns;
     if (at && at < near->count) {
-        const double share = (point_level_ns(slow - 1) - step->before_ns) / (step->after_ns - step->before_ns) *
-                             step->after_ns / MAX(point_level_ns(slow - 1), 1);
+        const double share = (point_level_ns(slow - 1) - step->before_ns) /
+                             (step->after_ns - step->before_ns) * step->after_ns /
+                             MAX(point_level_ns(slow - 1), 1);
         time_ns -= (int64_t)(CLAMP(share, 0, 1) * (double)(slow[-1].to_ns - slow[-1].from_ns));
     }
     vec_free(near);
@@ -154,10 +164,13 @@ static void judge_step(const struct profile *profile, const struct rule_subject 
 {
     const struct path *const path = subject->row->path;
     const struct series_point *const items = points->items;
-    struct era before = era_of(profile, path, items + step->first, items + step->at, step->before_ns);
-    struct era after = era_of(profile, path, items + step->at, items + points->count, step->after_ns);
+    struct era before =
+        era_of(profile, path, items + step->first, items + step->at, step->before_ns);
+    struct era after =
+        era_of(profile, path, items + step->at, items + points->count, step->after_ns);
     const struct excess excess = excess_explain(profile->process, &after.cohort, &before.cohort);
-    const double before_ns = cohort_mean_ns(&before.cohort), after_ns = cohort_mean_ns(&after.cohort);
+    const double before_ns = cohort_mean_ns(&before.cohort),
+                 after_ns = cohort_mean_ns(&after.cohort);
 
     const int64_t time_ns = find_time(profile, path, points, step);
     const int64_t since_ns = MIN(vec_last(points)->to_ns - time_ns, profile->table.window_ns);
@@ -173,7 +186,8 @@ static void judge_step(const struct profile *profile, const struct rule_subject 
                                    .cause = has_cause ? excess.cause : NULL},
                   "%s became %.*f times slower at %s%s%s", subject->name, ratio < 9.95, ratio,
                   format_time_of_day(time_ns).text, has_cause ? ", " : "",
-                  has_cause ? excess.words : excess_describe_state(excess.state, profile->has_stacks).text);
+                  has_cause ? excess.words
+                            : excess_describe_state(excess.state, profile->has_stacks).text);
     }
     free(excess.words);
     cohort_free(&before.cohort);
@@ -193,7 +207,8 @@ static bool may_have_changed(const struct profile *profile, const struct rule_su
     totals_subtract(&earlier, &row->ended.totals);
     return earlier.count <= row->ended.totals.count || !scope_has_all_threads(&profile->scope) ||
            profile->snapshot != process_now(profile->process) ||
-           (double)stats_mean_ns(&row->ended) > 1.05 * (double)earlier.sum_ns / (double)earlier.count;
+           (double)stats_mean_ns(&row->ended) >
+               1.05 * (double)earlier.sum_ns / (double)earlier.count;
 }
 
 void find_changed(const struct profile *profile)
@@ -215,7 +230,8 @@ void find_changed(const struct profile *profile)
     MAP_EACH (point_list, points, &series) {
         struct step step;
         if (step_find(points, &step))
-            judge_step(profile, profile_task(profile, *(const struct path *const *)map_key(points)), points, &step);
+            judge_step(profile, profile_task(profile, *(const struct path *const *)map_key(points)),
+                       points, &step);
         vec_free(points);
     }
     map_free(&series);

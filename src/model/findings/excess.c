@@ -14,9 +14,9 @@ struct cohort cohort_of(instance_list instances)
 {
     struct cohort cohort = {.instances = instances};
     VEC_EACH (each, &instances) {
-        const struct totals totals = each->slow
-                                         ? slow_totals(each->slow)
-                                         : (struct totals){1, .sum_ns = span_duration_ns(&each->span)};
+        const struct totals totals =
+            each->slow ? slow_totals(each->slow)
+                       : (struct totals){1, .sum_ns = span_duration_ns(&each->span)};
         totals_add(&cohort.totals, &totals);
     }
     sample_sums_add(&cohort.samples, instances.items, instances.count, THREADS_OF_PARTS);
@@ -40,7 +40,8 @@ static double per_instance(const struct cohort *cohort, uint64_t sampled_ns)
 }
 
 /* Where too little is known of usual instances, all of their time may be in the suspect. */
-static double gain_ns(const struct comparison_of_cohorts *sides, uint64_t slow_ns, uint64_t usual_ns)
+static double gain_ns(const struct comparison_of_cohorts *sides, uint64_t slow_ns,
+                      uint64_t usual_ns)
 {
     return per_instance(sides->slow, slow_ns) - (sides->knows_usual
                                                      ? per_instance(sides->usual, usual_ns)
@@ -62,7 +63,8 @@ static bool is_distinctive(const struct comparison_of_cohorts *sides, const stru
 /* A wait for a handoff mirrors the work that it waits for, which is the better answer. */
 static double weight_of(const struct comparison_of_cohorts *sides, const struct suspect *suspect)
 {
-    const bool is_handoff = suspect->is_wait && wait_is_for_handoff(stack_wait(suspect->heaviest.stack));
+    const bool is_handoff =
+        suspect->is_wait && wait_is_for_handoff(stack_wait(suspect->heaviest.stack));
     return gain_of(sides, suspect) / (is_handoff ? 2 : 1);
 }
 
@@ -99,15 +101,17 @@ static bool is_significant(const struct comparison_of_cohorts *sides, const stru
         return is_beyond_chance(hits, slow_count * cohort_mean_ns(sides->slow) / sides->period_ns,
                                 cohort_mean_ns(sides->usual) / cohort_mean_ns(sides->slow));
     return is_beyond_chance(hits, hits + (double)suspect->usual_ns / sides->period_ns,
-                            slow_count / (slow_count + (double)sides->usual->samples.instance_count));
+                            slow_count /
+                                (slow_count + (double)sides->usual->samples.instance_count));
 }
 
 static double more_ready_ns(const struct comparison_of_cohorts *sides)
 {
     const struct totals *const slow = &sides->slow->totals, *const usual = &sides->usual->totals;
-    const double slow_ns = totals_split(slow).is_known
-                               ? (double)totals_split(slow).ready_ns / (double)MAX(slow->count, 1)
-                               : per_instance(sides->slow, sides->slow->samples.all.measures.ready_ns);
+    const double slow_ns =
+        totals_split(slow).is_known
+            ? (double)totals_split(slow).ready_ns / (double)MAX(slow->count, 1)
+            : per_instance(sides->slow, sides->slow->samples.all.measures.ready_ns);
     const double usual_ns =
         totals_split(usual).is_known
             ? (double)totals_split(usual).ready_ns / (double)MAX(usual->count, 1)
@@ -168,7 +172,9 @@ struct excess excess_explain(const struct process *process, const struct cohort 
         const double preempted_ns =
             per_instance(slow, found->slow_ready_ns) - per_instance(usual, found->usual_ready_ns);
         excess = (struct excess){suspect_describe(found, &slow->samples),
-                                 found->is_wait && wait->object ? wait->object : found->function,
+                                 found->is_wait && wait->object && !wait_is_for_lock(wait)
+                                     ? wait->object
+                                     : found->function,
                                  found->is_wait ? SAMPLE_BLOCKED : SAMPLE_RUNNING,
                                  found->heaviest,
                                  MIN(gain_of(&sides, found) + MAX(preempted_ns, 0), whole_ns),

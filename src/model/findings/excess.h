@@ -1,6 +1,7 @@
 /*
- * Explains why some instances of a task take longer than its usual ones, by comparing their samples.
- * Code that both run alike cancels out, so the usual hot function is never blamed for the excess.
+ * Explains why some instances of a task take longer than its usual ones, by comparing their
+ * samples. Code that both run alike cancels out, so the usual hot function is never blamed for the
+ * excess.
  */
 #pragma once
 

@@ -21,8 +21,8 @@ enum finding_stake {
     X(GIL, gil, STAKE_SELF_TIME)                 \
     X(GC, gc, STAKE_SELF_TIME)                   \
     X(CHANGED, changed, STAKE_TOTAL_TIME)        \
-    X(TAIL, tail, STAKE_TOTAL_TIME)              \
     X(GROUP, group, STAKE_TOTAL_TIME)            \
+    X(TAIL, tail, STAKE_TOTAL_TIME)              \
     X(LOCK, lock, STAKE_SELF_TIME)               \
     X(STARVED, starved, STAKE_SELF_TIME)         \
     X(QUEUE, queue, STAKE_SELF_TIME)             \

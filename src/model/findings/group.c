@@ -1,8 +1,10 @@
-/* The rule `group`: the instances with one value of a metadata key take far longer than the rest. */
+/* The rule `group`: the instances with one value of a metadata key take far longer than the rest.
+ */
 #include "model/findings/excess.h"
 #include "model/findings/rule.h"
 
-#define ADVICE "Compare these instances with the rest: their input may be larger, or take another path."
+#define ADVICE \
+    "Compare these instances with the rest: their input may be larger, or take another path."
 
 enum { MIN_INSTANCES = 10, MAX_COMPARED = 2000 };
 static const double min_ratio = 3;
@@ -23,8 +25,9 @@ static struct map sum_groups(const struct profile *profile)
     VEC_EACH (each, &facets) {
         const struct path_key *const key = &each->path->key;
         const bool is_value = key->kind == KIND_GROUP && key->group_type == GROUP_OF_VALUE;
-        const struct rule_subject *const subject =
-            is_value && each->ended && each->path->task ? profile_task(profile, each->path->task) : NULL;
+        const struct rule_subject *const subject = is_value && each->ended && each->path->task
+                                                       ? profile_task(profile, each->path->task)
+                                                       : NULL;
         if (!subject || subject->is_idle)
             continue;
         const void *const id[] = {subject, key->domain, key->name};
@@ -49,7 +52,8 @@ static double mean_ns(const struct totals *totals)
 
 static double excess_ns(const struct group_sum *group)
 {
-    return (mean_ns(&group->stats.totals) - mean_ns(&group->rest)) * (double)group->stats.totals.count;
+    return (mean_ns(&group->stats.totals) - mean_ns(&group->rest)) *
+           (double)group->stats.totals.count;
 }
 
 /* One stall would raise the mean of whichever group it hit, so most instances must be slow too. */
@@ -72,7 +76,8 @@ static bool stands_out(const struct profile *profile, struct group_sum *group)
     const struct totals *const own = &group->stats.totals;
     group->rest = row->ended.totals;
     totals_subtract(&group->rest, own);
-    if (own->count < MIN_INSTANCES || group->rest.count < MIN_INSTANCES || !row_has_histogram(row) ||
+    if (own->count < MIN_INSTANCES || group->rest.count < MIN_INSTANCES ||
+        !row_has_histogram(row) ||
         warning_mask_has(row->collector_warnings, WARNING_GROUPS_INCOMPLETE))
         return false;
     const double ns = excess_ns(group);

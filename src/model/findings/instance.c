@@ -4,7 +4,7 @@
 #include "model/rules/waterfall.h"
 
 enum { MAX_USUAL = 2000, MIN_HISTORY = 5, FEW_SAMPLES = 20 };
-#define NEARBY_NS (10 * NS_PER_SECOND)
+#define NEARBY_NS (10000 * NS_PER_MS)
 
 struct usual_filter {
     const struct path *row_path;
@@ -58,9 +58,9 @@ static void conclude(struct finding *finding, enum finding_code code, double ns,
 {
     finding->code = code;
     finding->ns = (uint64_t)ns;
-    finding->message = xprintf("%s spent ~%s%s %s", finding->path->title,
-                               format_duration(finding->ns).text,
-                               is_unusual ? " more than usual" : "", words);
+    finding->message =
+        xprintf("%s spent ~%s%s %s", finding->path->title, format_duration(finding->ns).text,
+                is_unusual ? " more than usual" : "", words);
 }
 
 /* Where no sample names a function, the waterfall may still name a task. */
@@ -69,15 +69,15 @@ static void judge_parts(struct finding *finding, const struct instance *instance
 {
     struct waterfall waterfall;
     waterfall_build(&waterfall, &(struct retained_instance){instance->process, instance->slow});
-    const double ns =
-        waterfall.culprit_share * (double)amount_subtract(slow_duration_ns(instance->slow), waterfall.usual_ns);
+    const double ns = waterfall.culprit_share *
+                      (double)amount_subtract(slow_duration_ns(instance->slow), waterfall.usual_ns);
     if (waterfall.cause == CAUSE_CPU_WAIT) {
         conclude(finding, FINDING_STARVED, ns, true, "waiting for a CPU");
     } else if (waterfall.culprit) {
-        char *const words = xprintf(
-            "in %s%s%s", waterfall.cause == CAUSE_PART ? "the task " : "",
-            waterfall_cause_name(&waterfall),
-            excess_describe_state(state, instance->process->samples.count > 0).text);
+        char *const words =
+            xprintf("in %s%s%s", waterfall.cause == CAUSE_PART ? "the task " : "",
+                    waterfall_cause_name(&waterfall),
+                    excess_describe_state(state, instance->process->samples.count > 0).text);
         conclude(finding, FINDING_TAIL, ns, true, words);
         free(words);
     }
@@ -92,9 +92,10 @@ struct finding instance_judge(const struct instance *instance)
     struct instance copy = *instance;
     instance_list nearby = {0};
     if (usual_ns)
-        nearby = instances_usual(instance->process, &(struct scope){0}, finding.path,
-                                 (struct period){span->begin_ns - NEARBY_NS, span->end_ns + NEARBY_NS},
-                                 usual_ns + usual_ns / 2);
+        nearby =
+            instances_usual(instance->process, &(struct scope){0}, finding.path,
+                            (struct period){span->begin_ns - NEARBY_NS, span->end_ns + NEARBY_NS},
+                            usual_ns + usual_ns / 2);
     struct cohort slow = cohort_of((instance_list){&copy, 1, 0}), usual = cohort_of(nearby);
     if (usual_ns && !nearby.count)
         usual.totals = (struct totals){1, .sum_ns = usual_ns};
@@ -102,6 +103,7 @@ struct finding instance_judge(const struct instance *instance)
     const struct excess excess = excess_explain(instance->process, &slow, &usual);
     if (excess.words) {
         conclude(&finding, code_of(&excess, usual_ns), excess.ns, usual_ns, excess.words);
+        finding.cause = excess.cause;
         if (slow.samples.all.count < FEW_SAMPLES)
             xappendf(&finding.message, " (%u of %u samples)", (unsigned)excess.sample_count,
                      (unsigned)slow.samples.all.count);

@@ -9,6 +9,9 @@ static void (*const rules[])(const struct profile *profile) = {
     find_gc,
 
     /* Instances that differ from the rest. */
+    find_changed,
+    find_tail,
+    find_group,
 
     /* Waits. */
     find_lock,

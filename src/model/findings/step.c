@@ -4,7 +4,7 @@
 
 enum { MIN_POINTS_BEFORE = 2, MIN_POINTS_AFTER = 3, MIN_INSTANCES = 8 };
 #define MIN_BEFORE_NS (1500 * NS_PER_MS)
-#define ENOUGH_BEFORE_NS (10 * NS_PER_SECOND)
+#define ENOUGH_BEFORE_NS (10000 * NS_PER_MS)
 #define MIN_AFTER_NS (2500 * NS_PER_MS)
 static const double min_ratio = 1.5;
 
@@ -49,6 +49,13 @@ static struct level_spread spread_of(const point_list *points, size_t first, siz
     return spread;
 }
 
+/* How much higher the second half is than the first. */
+static double drift_of(const point_list *points, size_t first, size_t end)
+{
+    const size_t middle = (first + end) / 2;
+    return spread_of(points, middle, end).median_ns - spread_of(points, first, middle).median_ns;
+}
+
 /* The step came during one of the two points around it, so those may lie between the levels. */
 static bool is_step(const point_list *points, size_t at, struct step *step)
 {
@@ -58,15 +65,19 @@ static bool is_step(const point_list *points, size_t at, struct step *step)
         vec_last(points)->to_ns - items[at].from_ns < MIN_AFTER_NS)
         return false;
     size_t first = at - MIN_POINTS_BEFORE;
-    while (first && (at - first < MIN_INSTANCES || items[at].from_ns - items[first].from_ns < ENOUGH_BEFORE_NS))
+    while (first && (at - first < MIN_INSTANCES ||
+                     items[at].from_ns - items[first].from_ns < ENOUGH_BEFORE_NS))
         first--;
     const size_t end = at - (at - first > MIN_POINTS_BEFORE);
     const struct level_spread before = spread_of(points, first, end);
     const struct level_spread after = spread_of(points, at + 1, points->count);
+    const double rise_ns = after.median_ns - before.median_ns;
+    const double drift_ns =
+        MAX(drift_of(points, first, end), 0) + MAX(drift_of(points, at + 1, points->count), 0);
     *step = (struct step){first, at, before.median_ns, after.median_ns};
     return MIN(before.instance_count, after.instance_count) >= MIN_INSTANCES &&
            after.median_ns >= min_ratio * before.median_ns &&
-           after.low_ns - before.high_ns >= (after.median_ns - before.median_ns) * 0.55;
+           after.low_ns - before.high_ns >= rise_ns / 2 && drift_ns < rise_ns / 3;
 }
 
 /* The present level is the least of the last points, so that it falls as soon as a spike ends. */

@@ -23,5 +23,5 @@ struct step {
     double before_ns, after_ns; /* the median levels */
 };
 
-/* False if there is none. A spike does not last, a warm-up goes down, and a drift has no gap. */
+/* False if there is none. A spike does not last, a warm-up goes down, and a drift keeps rising. */
 bool step_find(const point_list *points, struct step *step);

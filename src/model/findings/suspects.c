@@ -1,5 +1,6 @@
 #include "model/findings/suspects.h"
 
+#include "model/data/pseudo.h"
 #include "model/findings/hot_spots.h"
 
 /* It is hashed, so it has no padding. */
@@ -39,7 +40,7 @@ static struct suspect *add_time(struct map *suspects, struct suspect_key key,
         return NULL;
     *(is_slow ? &suspect->slow_ns : &suspect->usual_ns) += ns;
     if (is_slow && ns > suspect->heaviest_ns) {
-        suspect->function = wait_has_holder(stack_wait(each->stack)) ? NULL : key.name;
+        suspect->function = key.name;
         suspect->is_wait = key.is_wait;
         suspect->heaviest = *each;
         suspect->heaviest_ns = ns;
@@ -57,9 +58,13 @@ static const struct path *frame_named(const struct path *function, const char *n
 
 static void add_functions(struct map *suspects, const struct stack_sum *each, bool is_slow)
 {
-    const struct path *const innermost = stack_site(each->stack).function;
+    /* The function that set off Python's garbage collector is its victim. */
+    const struct path *const innermost = pseudo_is_collecting(each->stack->key.name)
+                                             ? each->stack
+                                             : stack_site(each->stack).function;
     const uint64_t ns = working_ns(each), ready_ns = each->samples.measures.ready_ns;
-    for (const struct path *frame = innermost; frame && (ns || ready_ns); frame = stack_caller(frame)) {
+    for (const struct path *frame = innermost; frame && (ns || ready_ns);
+         frame = stack_caller(frame)) {
         if (frame_named(innermost, frame->key.name) != frame)
             continue;
         struct suspect *const suspect =
@@ -93,15 +98,17 @@ struct map suspects_list(const struct sample_sums *slow, const struct sample_sum
 
 static char *describe_function(const struct suspect *suspect, const struct sample_sums *slow)
 {
+    if (pseudo_is_collecting(suspect->function))
+        return xstrcopy("in garbage collection");
     struct hot_spot spot = {suspect->function, .samples.sum_ns = suspect->slow_ns};
     VEC_EACH (each, &slow->stacks) {
         const struct site site = stack_site(each->stack);
         const struct path *const frame = frame_named(site.function, suspect->function);
         if (frame)
-            vec_push(&spot.sites,
-                     (struct weighted_site){
-                         frame == site.function ? site : (struct site){.function = frame},
-                         working_ns(each)});
+            vec_push(&spot.sites, (struct weighted_site){frame == site.function
+                                                             ? site
+                                                             : (struct site){.function = frame},
+                                                         working_ns(each)});
     }
     char *const place = hot_spot_describe(&spot, false), *const words = xprintf("in %s", place);
     free(place);
@@ -124,15 +131,19 @@ static bool has_one_object(const struct suspect *suspect, const struct sample_su
 static const char *words_for(enum wait_type type)
 {
     static const char *const words[WAIT_TYPES] = {
-        [WAIT_ON_MUTEX] = "waiting for a mutex",   [WAIT_ON_RWLOCK] = "waiting for a read-write lock",
-        [WAIT_ON_GIL] = "waiting for the GIL",     [WAIT_ON_CONDITION] = "waiting on a condition",
-        [WAIT_ON_BARRIER] = "waiting at a barrier", [WAIT_ON_SLEEP] = "sleeping"};
+        [WAIT_ON_MUTEX] = "waiting for a mutex",
+        [WAIT_ON_RWLOCK] = "waiting for a read-write lock",
+        [WAIT_ON_GIL] = "waiting for the GIL",
+        [WAIT_ON_CONDITION] = "waiting on a condition",
+        [WAIT_ON_BARRIER] = "waiting at a barrier",
+        [WAIT_ON_SLEEP] = "sleeping"};
     return words[type];
 }
 
 static char *describe_wait(const struct suspect *suspect, const struct sample_sums *slow)
 {
-    const struct path *const stack = suspect->heaviest.stack, *const callee = stack_site(stack).callee;
+    const struct path *const stack = suspect->heaviest.stack, *const callee =
+                                                                  stack_site(stack).callee;
     const struct wait *const wait = stack_wait(stack);
     const bool is_one = has_one_object(suspect, slow);
     if (wait_has_holder(wait))
@@ -145,9 +156,9 @@ static char *describe_wait(const struct suspect *suspect, const struct sample_su
         return xprintf("spinning in %s", suspect->function);
 
     char *const object = is_one ? wait_describe(wait) : NULL;
-    char *const words = xprintf("waiting%s%s%s%s, in %s", callee ? " in " : "",
-                                callee ? callee->key.name : "", object ? " on " : "",
-                                object ? object : "", suspect->function);
+    char *const words =
+        xprintf("waiting%s%s%s%s, in %s", callee ? " in " : "", callee ? callee->key.name : "",
+                object ? " on " : "", object ? object : "", suspect->function);
     free(object);
     return words;
 }

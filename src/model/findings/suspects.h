@@ -5,7 +5,7 @@
 
 /* One of the program's functions, with all that it calls while it runs; or one kind of wait. */
 struct suspect {
-    const char *function; /* for a wait, the one that waited; null for a lock with a known holder */
+    const char *function; /* for a wait, the one that waited; or the task that held the lock */
     bool is_wait;
     uint32_t depth;            /* of the function in the heaviest stack */
     struct stack_sum heaviest; /* among the slow instances' stacks */

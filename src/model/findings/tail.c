@@ -21,8 +21,8 @@ enum {
 };
 
 /* A short window holds too few slow instances to show a cause or a period, so earlier ones help. */
-#define MIN_EVIDENCE_NS (20 * NS_PER_SECOND)
-#define ENOUGH_SPREAD_NS (5 * NS_PER_SECOND)
+#define MIN_EVIDENCE_NS (20000 * NS_PER_MS)
+#define ENOUGH_SPREAD_NS (5000 * NS_PER_MS)
 static const double max_slow_share = 0.125, min_time_share = 0.01;
 
 struct tail_search {
@@ -44,7 +44,8 @@ struct tail {
 static bool is_slow(void *context, const struct span *span)
 {
     const struct tail_search *const search = context;
-    return span_duration_ns(span) > search->limit_ns && span->path->merged == search->subject->row->path;
+    return span_duration_ns(span) > search->limit_ns &&
+           span->path->merged == search->subject->row->path;
 }
 
 static double duration_at(const instance_list *list, size_t index)
@@ -121,14 +122,15 @@ static struct excess explain_by_tasks(const struct tail_search *search, const st
         waterfall_free(&waterfall);
     }
     const enum sample_state state = excess_state(&measured, &row->ended.totals);
-    if (!culprit || measured.count < 2 || measured.count < 2 * disagreeing || state == SAMPLE_READY ||
+    if (!culprit || measured.count < 2 || measured.count < 2 * disagreeing ||
+        state == SAMPLE_READY ||
         (state == SAMPLE_STATES && may_be_starvation(search->profile, search->excess_ns)))
         return (struct excess){0};
     const struct rule_subject *const part = profile_task(search->profile, culprit);
     const bool is_part = culprit != row->path;
     return (struct excess){
-        xprintf("in %s%s%s", is_part ? "the task " : "no task beneath it", is_part ? culprit->title : "",
-                excess_describe_state(state, true).text),
+        xprintf("in %s%s%s", is_part ? "the task " : "no task beneath it",
+                is_part ? culprit->title : "", excess_describe_state(state, true).text),
         .state = state,
         .ns = share / (double)measured.count * (cohort_mean_ns(slow) - (double)search->median_ns),
         .is_beyond_chance = !part || !part->is_idle,
@@ -140,9 +142,12 @@ static bool is_large_lock(const struct profile *profile, const struct tail *tail
 {
     const struct path *const stack = tail->excess.heaviest.stack;
     const struct rule_subject *const waiter =
-        stack && stack->task && wait_is_for_lock(stack_wait(stack)) ? profile_task(profile, stack->task) : NULL;
+        stack && stack->task && wait_is_for_lock(stack_wait(stack))
+            ? profile_task(profile, stack->task)
+            : NULL;
     const double ns = tail->excess.ns * tail->count;
-    return waiter && ns >= MIN_SHARE * (double)waiter->total_ns && is_worth_telling(profile, (uint64_t)ns);
+    return waiter && ns >= MIN_SHARE * (double)waiter->total_ns &&
+           is_worth_telling(profile, (uint64_t)ns);
 }
 
 /*
@@ -167,8 +172,7 @@ static struct tail judge_slowest(const struct tail_search *search, instance_list
 {
     const struct stats *const ended = &search->subject->row->ended;
     const double shortest_ns = duration_at(&instances, instances.count - 1);
-    const double share =
-        1 - stats_share_below(ended, (uint64_t)MAX(shortest_ns * (1 - PERCENTILE_ERROR), next_ns));
+    const double share = 1 - stats_share_below(ended, (uint64_t)shortest_ns);
     struct tail tail = {.instances = instances, .count = share * (double)ended->totals.count};
     time_list begins = list_episodes(&instances, search->median_ns);
     if (tail.count >= 0.5 && share <= max_slow_share && keeps_recurring(&begins, search->times)) {
@@ -200,17 +204,21 @@ static struct tail find_best_tail(const struct tail_search *search, instance_lis
                                   const struct cohort *usual)
 {
     enum { MAX_TRIES = 6 };
-    while (slow.count > MIN_EPISODES && duration_at(&slow, 0) > 4 * duration_at(&slow, MIN_EPISODES - 1))
+    while (slow.count > MIN_EPISODES &&
+           duration_at(&slow, 0) > 4 * duration_at(&slow, MIN_EPISODES - 1))
         slow = (instance_list){slow.items + 1, slow.count - 1, 0};
 
     struct tail best = {0};
     double top_ns = duration_at(&slow, MIN_EPISODES - 1);
-    for (size_t count = MIN_EPISODES, tries = 0; count <= slow.count && tries < MAX_TRIES; count++) {
+    for (size_t count = MIN_EPISODES, tries = 0; count <= slow.count && tries < MAX_TRIES;
+         count++) {
         const double last_ns = duration_at(&slow, count - 1);
-        const double next_ns = count < slow.count ? duration_at(&slow, count) : (double)search->limit_ns;
+        const double next_ns =
+            count < slow.count ? duration_at(&slow, count) : (double)search->limit_ns;
         if (count < slow.count && last_ns < 1.5 * next_ns && top_ns < 3 * next_ns)
             continue;
-        struct tail tail = judge_slowest(search, (instance_list){slow.items, count, 0}, next_ns, usual);
+        struct tail tail =
+            judge_slowest(search, (instance_list){slow.items, count, 0}, next_ns, usual);
         const bool is_better = weight_of(&tail) > 1.3 * weight_of(&best) && tail.excess.words;
         free(is_better ? best.excess.words : tail.excess.words);
         best = is_better ? tail : best;
@@ -232,23 +240,25 @@ static void claim_tail(const struct tail_search *search, const struct tail *tail
 {
     const struct rule_subject *const subject = search->subject;
     const double percent = 100 * tail->count / (double)subject->row->ended.totals.count;
-    claim_add(search->profile, subject,
-              (struct finding){FINDING_TAIL,
-                               .advice = tail->excess.state == SAMPLE_BLOCKED ? WAIT_ADVICE : ADVICE,
-                               .ns = (uint64_t)(tail->excess.ns * tail->count),
-                               .evidence = evidence_of(tail), .cause = tail->excess.cause},
-              "the slowest %.*f%% of %s spend %s more %s%s%s%s",
-              percent < 0.95 ? (int)ceil(-log10(percent / 0.95)) : 0, percent, subject->name,
-              format_duration((uint64_t)tail->excess.ns).text, tail->excess.words,
-              tail->period_ns ? ", every " : "",
-              tail->period_ns ? format_duration((uint64_t)tail->period_ns).text : "",
-              excess_describe_state(SAMPLE_STATES, search->profile->has_stacks).text);
+    claim_add(
+        search->profile, subject,
+        (struct finding){FINDING_TAIL,
+                         .advice = tail->excess.state == SAMPLE_BLOCKED ? WAIT_ADVICE : ADVICE,
+                         .ns = (uint64_t)(tail->excess.ns * tail->count),
+                         .evidence = evidence_of(tail), .cause = tail->excess.cause},
+        "the slowest %.*f%% of %s spend %s more %s%s%s%s",
+        percent < 0.95 ? (int)ceil(-log10(percent / 0.95)) : 0, percent, subject->name,
+        format_duration((uint64_t)tail->excess.ns).text, tail->excess.words,
+        tail->period_ns ? ", every " : "",
+        tail->period_ns ? format_duration((uint64_t)tail->period_ns).text : "",
+        excess_describe_state(SAMPLE_STATES, search->profile->has_stacks).text);
 }
 
 static void judge_row(struct tail_search *search)
 {
     const struct profile *const profile = search->profile;
-    instance_list slow = instances_select(profile->process, &profile->scope, search->times, is_slow, search);
+    instance_list slow =
+        instances_select(profile->process, &profile->scope, search->times, is_slow, search);
     if (slow.count >= MIN_EPISODES) {
         vec_sort_by(each, &slow, DESCENDING(span_duration_ns(&each->span)));
         instance_list others = {0};

@@ -6,6 +6,7 @@ enum {
     HISTORY_BYTES = 16 << 20,
     SPAN_BYTES = 6 << 20,   /* their arrays take up to half as much again */
     SAMPLE_BYTES = 3 << 20, /* a quarter of an hour of one busy thread, at 100 Hz */
+    SLOW_BYTES = 8 << 20,
     MAX_DEAD_PROCESSES = 256,
     MAX_DEAD_IN_WINDOWS = 4096, /* beyond this, a long-running session merges even those */
     MAX_AGGREGATE_PATHS = 8192, /* of one aggregate, in a long-running session */
@@ -29,7 +30,8 @@ void session_init(struct session *session)
                                 .keep_dead_ns = RECENT_NS,
                                 .history_budget = HISTORY_BYTES,
                                 .span_budget = SPAN_BYTES,
-                                .sample_budget = SAMPLE_BYTES};
+                                .sample_budget = SAMPLE_BYTES,
+                                .slow_budget = SLOW_BYTES};
     session->accumulator->unpacking.catalog = &session->catalog;
     catalog_add_user(&session->catalog, &session->catalog_user);
 }

@@ -29,7 +29,7 @@ struct session {
 
     VEC(const struct period *) pinned; /* of open windows; trimming keeps their ends */
     int64_t keep_spans_ns;             /* the user is viewing spans up to here; or TIME_MAX */
-    size_t history_budget, span_budget, sample_budget; /* in bytes */
+    size_t history_budget, span_budget, sample_budget, slow_budget; /* in bytes */
     int64_t keep_dead_ns;       /* a dead process is not merged sooner than this */
     bool is_long_running;       /* see session_set_long_running */
     bool has_summed_histograms; /* see SUMMED_HISTOGRAMS */

@@ -8,7 +8,7 @@
 #include "model/history/session.h"
 
 /* A moment older than RECENT_NS is OLD_DISCOUNT times less worth keeping. */
-enum { MIN_MOMENTS = 16, MAX_MOMENTS = 4096, OLD_DISCOUNT = 32, SLOW_BYTES = 8 << 20 };
+enum { MIN_MOMENTS = 16, MAX_MOMENTS = 4096, OLD_DISCOUNT = 32 };
 
 static void merge_into_later(const struct process *process, const struct interval *earlier,
                              struct interval *later)
@@ -121,13 +121,13 @@ static void trim_spans(struct session *session)
 /* The processes that retain most are trimmed first, by the same kind of falling limit. */
 static void trim_slow(struct session *session)
 {
-    for (size_t limit = SLOW_BYTES;; limit /= 2) {
+    for (size_t limit = session->slow_budget;; limit /= 2) {
         size_t total = 0;
         VEC_EACH (process, &session->processes) {
             slow_store_trim(&(*process)->slow, limit);
             total += (*process)->slow.bytes;
         }
-        if (total <= SLOW_BYTES)
+        if (total <= session->slow_budget)
             return;
     }
 }

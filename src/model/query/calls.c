@@ -24,12 +24,10 @@ typedef VEC(const struct path *) function_list;
 
 struct call_tree_builder {
     struct call_tree *tree;
-    const struct table *table;
     unsigned flags;
     const struct map *idle_stacks;
     function_list functions; /* of one stack, innermost first */
-    struct map locations;    /* the time at each source location of each call */
-    struct map waits;        /* the same for each object that a call waited on */
+    struct map waits;        /* the time of each call on each object that it waited on */
 };
 
 static struct call *child_of(struct call_tree *tree, struct call *parent, const char *name)
@@ -84,15 +82,20 @@ bool stack_is_idle_worker(const struct path *stack)
     return is_worker;
 }
 
-static void add_location(struct call_tree_builder *builder, struct call *call, const char *location,
-                         uint64_t ns)
+static void add_line(struct call_tree *tree, struct call *call, const struct path *function,
+                     uint64_t ns)
 {
-    const void *const key[] = {call, location};
-    uint64_t *const sum_ns = MAP_GET(uint64_t, &builder->locations, key);
-    *sum_ns = amount_add(*sum_ns, ns);
-    if (*sum_ns > call->place_ns) {
-        call->place = location;
-        call->place_ns = *sum_ns;
+    const void *const key[] = {call, function->key.domain};
+    struct call_line *const line = MAP_GET(struct call_line, &tree->lines, key);
+    if (!line->place) {
+        *line =
+            (struct call_line){function->key.domain, function->source, .next = call->first_line};
+        call->first_line = line;
+    }
+    line->ns = amount_add(line->ns, ns);
+    if (line->ns > call->place_ns) {
+        call->place = line->place;
+        call->place_ns = line->ns;
     }
 }
 
@@ -120,15 +123,14 @@ static void add_leaf(struct call_tree_builder *builder, struct call *call, const
     }
 }
 
-static void add_stack(struct call_tree_builder *builder, const struct contribution *stack)
+static void add_stack(struct call_tree_builder *builder, const struct path *row_path,
+                      const struct path *stack, struct totals samples)
 {
-    const struct totals samples = contribution_totals(stack);
     function_list *const functions = &builder->functions;
     const bool is_bottom_up = builder->flags & CALLS_BOTTOM_UP;
-    const struct path *const task = stack->path->task;
-    const struct path *const row_path = task ? table_row_path(builder->table, task) : NULL;
+    const struct path *const task = stack->task;
     functions->count = 0;
-    for (const struct path *path = stack->path; path != task; path = path->key.parent)
+    for (const struct path *path = stack; path != task; path = path->key.parent)
         if (!(builder->flags & CALLS_MERGE_RECURSION) || !functions->count ||
             (*vec_last(functions))->key.name != path->key.name)
             vec_push(functions, path);
@@ -137,8 +139,8 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
     totals_add(&call->total, &samples);
-    if ((builder->flags & CALLS_GATHER_IDLE && stack_is_idle_worker(stack->path)) ||
-        (builder->idle_stacks && MAP_FIND(void, builder->idle_stacks, stack->path))) {
+    if ((builder->flags & CALLS_GATHER_IDLE && stack_is_idle_worker(stack)) ||
+        (builder->idle_stacks && MAP_FIND(void, builder->idle_stacks, stack))) {
         call = child_of(builder->tree, call, CALLS_IDLE);
         totals_add(&call->total, &samples);
         call->place = "";
@@ -148,9 +150,8 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
         call = child_of(builder->tree, call, functions->items[at]->key.name);
         totals_add(&call->total, &samples);
         if (at == 0)
-            add_leaf(builder, call, functions->items[0]->key.domain, stack_wait(stack->path),
-                     &samples);
-        add_location(builder, call, functions->items[at]->key.domain, samples.sum_ns);
+            add_leaf(builder, call, functions->items[0]->key.domain, stack_wait(stack), &samples);
+        add_line(builder->tree, call, functions->items[at], samples.sum_ns);
     }
 }
 
@@ -160,6 +161,23 @@ static int smallest_first(const void *left, const void *right)
     const struct call *const b = *(struct call *const *)right;
     const int order = COMPARE(a->total.sum_ns, b->total.sum_ns);
     return order ? order : strcmp(b->name, a->name);
+}
+
+static void finish_tree(struct call_tree_builder *builder)
+{
+    struct call_tree *const tree = builder->tree;
+    vec_free(&builder->functions);
+    map_free(&builder->waits);
+
+    VEC(struct call *) sorted = {0};
+    MAP_EACH (struct call, call, &tree->calls)
+        vec_push(&sorted, call);
+    vec_sort(&sorted, smallest_first);
+    VEC_EACH (call, &sorted) {
+        (*call)->next_sibling = (*call)->parent->first_child;
+        (*call)->parent->first_child = *call;
+    }
+    vec_free(&sorted);
 }
 
 void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
@@ -172,25 +190,24 @@ void call_tree_build_with_idle(struct call_tree *tree, const struct window *wind
                                const struct scope *scope, const struct table *table, unsigned flags,
                                const struct map *idle_stacks)
 {
-    struct call_tree_builder builder = {tree, table, flags, .idle_stacks = idle_stacks};
+    struct call_tree_builder builder = {tree, flags, .idle_stacks = idle_stacks};
     *tree = (struct call_tree){0};
     contributions stacks = calls_list_stacks(window, scope);
-    VEC_EACH (stack, &stacks)
-        add_stack(&builder, stack);
+    VEC_EACH (each, &stacks)
+        add_stack(&builder, each->path->task ? table_row_path(table, each->path->task) : NULL,
+                  each->path, contribution_totals(each));
     vec_free(&stacks);
-    vec_free(&builder.functions);
-    map_free(&builder.locations);
-    map_free(&builder.waits);
+    finish_tree(&builder);
+}
 
-    VEC(struct call *) sorted = {0};
-    MAP_EACH (struct call, call, &tree->calls)
-        vec_push(&sorted, call);
-    vec_sort(&sorted, smallest_first);
-    VEC_EACH (call, &sorted) {
-        (*call)->next_sibling = (*call)->parent->first_child;
-        (*call)->parent->first_child = *call;
-    }
-    vec_free(&sorted);
+void call_tree_of_samples(struct call_tree *tree, const struct sample_sums *sums, unsigned flags)
+{
+    struct call_tree_builder builder = {tree, .flags = flags};
+    *tree = (struct call_tree){0};
+    VEC_EACH (each, &sums->stacks)
+        add_stack(&builder, each->stack->task ? each->stack->task->merged : NULL, each->stack,
+                  each->samples);
+    finish_tree(&builder);
 }
 
 char *call_describe_location(const struct call *call)
@@ -231,6 +248,7 @@ void call_tree_free(struct call_tree *tree)
 {
     map_free(&tree->calls);
     map_free(&tree->leaves);
+    map_free(&tree->lines);
     map_free(&tree->roots);
 }
 

@@ -1,7 +1,7 @@
 /* The sampled call stacks of a table's rows, merged into a tree of functions beneath each row. */
 #pragma once
 
-#include "model/query/table.h"
+#include "model/query/sample_sums.h"
 
 /* The samples that ended in a function at one source location, and waited on one thing. */
 struct call_leaf {
@@ -9,6 +9,13 @@ struct call_leaf {
     const struct wait *wait; /* null unless it has an object */
     struct totals totals;
     struct call_leaf *next;
+};
+
+/* The time that a function spent at one source location, with what it called from there. */
+struct call_line {
+    const char *place, *source; /* as in the function's path */
+    uint64_t ns;
+    struct call_line *next;
 };
 
 /* A function, as reached through the functions above it. */
@@ -19,6 +26,7 @@ struct call {
     const struct wait *wait; /* what it waited on most, if that has an object; or null */
     uint64_t wait_ns;
     struct call_leaf *first_leaf; /* the parts of `self` */
+    struct call_line *first_line; /* the parts of `total` */
     struct call *parent;
     struct call *first_child, *next_sibling; /* the largest first */
     struct totals total, self;               /* `count` is samples; see totals_split */
@@ -28,6 +36,7 @@ struct call {
 struct call_tree {
     struct map calls;  /* struct call, by parent and name */
     struct map leaves; /* struct call_leaf */
+    struct map lines;  /* struct call_line */
     struct map roots;  /* struct call, by the path of a row */
 };
 
@@ -50,10 +59,18 @@ void call_tree_build(struct call_tree *tree, const struct window *window, const 
 void call_tree_build_with_idle(struct call_tree *tree, const struct window *window,
                                const struct scope *scope, const struct table *table, unsigned flags,
                                const struct map *idle_stacks);
+/* The same from these samples alone. Its roots are by the merged paths of their tasks. */
+void call_tree_of_samples(struct call_tree *tree, const struct sample_sums *sums, unsigned flags);
 void call_tree_free(struct call_tree *tree);
 
 /* Of a row, or with a null path of the time outside any task. Null if it has no samples. */
 const struct call *call_tree_root(const struct call_tree *tree, const struct path *row_path);
+
+/* The path that a root of a tree is kept by. */
+static inline const struct path *call_root_task(const struct call *root)
+{
+    return *(const struct path *const *)map_key(root);
+}
 
 /* The next call beneath `root`, parents first. Start with the root itself. */
 const struct call *call_next(const struct call *call, const struct call *root);

@@ -12,11 +12,10 @@ static bool is_same_instance(const struct slow_instance *slow, const struct span
 
 struct instance instance_of_slow(const struct process *process, const struct slow_instance *slow)
 {
-    return (struct instance){
-        process, process_thread(process, slow->thread),
-        (struct span){slow->path, slow->begin_ns, slow->end_ns, slow->metadata,
-                      .origin = slow->thread},
-        .slow = slow};
+    return (struct instance){process, process_thread(process, slow->thread),
+                             (struct span){slow->path, slow->begin_ns, slow->end_ns, slow->metadata,
+                                           .origin = slow->thread},
+                             .slow = slow};
 }
 
 struct instance instance_of_span(const struct process *process, uint32_t thread, struct span span)
@@ -67,36 +66,41 @@ instance_list instances_select(const struct process *process, const struct scope
     return list;
 }
 
-struct longest_search {
-    const char *name;
-    int64_t latest_begin_ns;
-};
-
-static bool is_searched(void *context, const struct span *span)
+/* A firing's duration may come from a histogram, and so be a little too long. */
+static bool could_have_fired(void *context, const struct span *span)
 {
-    const struct longest_search *const search = context;
-    return span->begin_ns <= search->latest_begin_ns && !path_is_facet(span->path) &&
-           strcmp(span->path->key.name, search->name) == 0;
+    const struct trigger *const trigger = context;
+    return span->begin_ns <= trigger->worst_ns && !path_is_facet(span->path) &&
+           (double)span_duration_ns(span) >=
+               (double)trigger->duration_ns * (1 - 2 * PERCENTILE_ERROR) &&
+           strcmp(span->path->key.name, trigger->task) == 0;
 }
 
-bool instance_find(const struct process *process, const char *name, struct period times,
-                   struct instance *found)
+static void find_longest(const struct process *process, struct trigger trigger,
+                         struct instance *found)
 {
-    struct longest_search search = {name, times.to_ns};
     instance_list list = instances_select(process, &(struct scope){0},
-                                          (struct period){times.from_ns, TIME_MAX}, is_searched,
-                                          &search);
+                                          (struct period){trigger_begin_ns(&trigger), TIME_MAX},
+                                          could_have_fired, &trigger);
     VEC_EACH (task, &process_now(process)->open) {
         struct span span = open_task_span(task);
         span.origin = task->thread;
-        if (task->begin_ns && is_searched(&search, &span))
+        if (task->begin_ns && could_have_fired(&trigger, &span))
             vec_push(&list, (struct instance){process, process_thread(process, task->thread), span,
                                               .is_open = true});
     }
-    *found = (struct instance){0};
     VEC_EACH (each, &list)
-        if (span_duration_ns(&each->span) >= span_duration_ns(&found->span))
+        if (span_duration_ns(&each->span) > span_duration_ns(&found->span))
             *found = *each;
     vec_free(&list);
+}
+
+bool instance_of_trigger(const struct session *session, const struct trigger *trigger,
+                         struct instance *found)
+{
+    *found = (struct instance){0};
+    VEC_EACH (process, &session->processes)
+        if ((*process)->identity.pid == trigger->pid && trigger->task[0])
+            find_longest(*process, *trigger, found);
     return found->process != NULL;
 }

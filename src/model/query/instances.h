@@ -1,6 +1,7 @@
 /* Selects single instances of one process. In each, `span.origin` is the id of its thread. */
 #pragma once
 
+#include "model/data/trigger.h"
 #include "model/query/slowest.h"
 
 typedef VEC(struct instance) instance_list;
@@ -10,9 +11,9 @@ typedef bool instance_filter(void *context, const struct span *span);
 instance_list instances_select(const struct process *process, const struct scope *scope,
                                struct period times, instance_filter *is_wanted, void *context);
 
-/* The longest instance of a name that reaches into the times, even an open one. False if none. */
-bool instance_find(const struct process *process, const char *name, struct period times,
-                   struct instance *found);
+/* The instance of a trigger's worst firing, even if it is still open. False if it is not held. */
+bool instance_of_trigger(const struct session *session, const struct trigger *trigger,
+                         struct instance *found);
 
 struct instance instance_of_slow(const struct process *process, const struct slow_instance *slow);
 /* A span of a thread. It comes with its slow instance, if one was retained. */

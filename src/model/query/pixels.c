@@ -79,6 +79,51 @@ static void paint_gap(const struct timeline *timeline, const struct gap *gap, bo
     }
 }
 
+struct state_times {
+    int64_t ns[SAMPLE_STATES];
+    const struct stack_sample *samples[SAMPLE_STATES];
+};
+
+/* A sample stands for the period around it. */
+static void add_state(const struct timeline *timeline, const struct stack_sample *sample,
+                      struct state_times *cells)
+{
+    const int64_t begin_ns = sample->time_ns - sample->period_ns / 2;
+    const int64_t end_ns = begin_ns + (int64_t)sample_weight_ns(sample);
+    for (int x = column_of(timeline, begin_ns);
+         x < MIN(column_of(timeline, end_ns) + 1, timeline->width); x++) {
+        const int64_t left_ns = timeline->begin_ns + x * timeline->cell_ns;
+        const int64_t ns = MIN(end_ns, left_ns + timeline->cell_ns) - MAX(begin_ns, left_ns);
+        if (ns > 0) {
+            cells[x].ns[sample->state] += ns;
+            cells[x].samples[sample->state] = sample;
+        }
+    }
+}
+
+void timeline_paint_states(const struct timeline *timeline, const struct lane *lane,
+                           struct pixel *pixels)
+{
+    struct state_times *const cells = xzalloc((size_t)timeline->width + 1, sizeof *cells);
+    const stack_samples samples =
+        sample_store_find(&lane->process->samples, lane->thread->state.id, timeline->begin_ns,
+                          timeline->begin_ns + timeline->width * timeline->cell_ns, 1);
+    VEC_EACH (sample, &samples)
+        add_state(timeline, sample, cells);
+    for (int x = 0; x < timeline->width; x++) {
+        const int64_t *const ns = cells[x].ns;
+        const int64_t all_ns = ns[SAMPLE_RUNNING] + ns[SAMPLE_READY] + ns[SAMPLE_BLOCKED];
+        /* Blocked is the background, so that a short run still shows at a coarse scale. */
+        const enum sample_state state = ns[SAMPLE_READY] > ns[SAMPLE_RUNNING] ? SAMPLE_READY
+                                        : ns[SAMPLE_RUNNING]                  ? SAMPLE_RUNNING
+                                                                              : SAMPLE_BLOCKED;
+        pixels[x] = (struct pixel){all_ns ? PIXEL_STATE : PIXEL_IDLE,
+                                   .cover = (double)ns[state] / (double)MAX(all_ns, 1),
+                                   .sample = cells[x].samples[state]};
+    }
+    free(cells);
+}
+
 void timeline_paint(const struct timeline *timeline, int row, struct pixel *pixels)
 {
     const struct lane *const lane = timeline_lane_at(timeline, row);
@@ -86,6 +131,10 @@ void timeline_paint(const struct timeline *timeline, int row, struct pixel *pixe
     if (!lane || timeline->width < 1)
         return;
 
+    if (lane->is_of_states) {
+        timeline_paint_states(timeline, lane, pixels);
+        return;
+    }
     row -= lane->first_row;
     VEC_EACH (mark, &lane->marks)
         if (mark->row == row)

@@ -3,7 +3,7 @@
 /* Links from one thread to the next are followed this far. */
 enum { MAX_LINK_DEPTH = 4 };
 
-struct thread_time {
+struct work_period {
     uint32_t thread;
     int64_t begin_ns, end_ns;
     size_t instance; /* its index */
@@ -11,7 +11,7 @@ struct thread_time {
 
 struct time_finder {
     const struct instance *instances;
-    VEC(struct thread_time) times;
+    VEC(struct work_period) times;
     struct map parents; /* the index of an instance, by the ITT id of itself or of a part */
     int64_t first_ns;   /* the earliest begin of those instances */
 };
@@ -21,7 +21,7 @@ static void add_time(struct time_finder *finder, size_t index, uint32_t thread, 
                      int64_t end_ns)
 {
     const struct span *const whole = &finder->instances[index].span;
-    const struct thread_time time = {thread, MAX(begin_ns, whole->begin_ns),
+    const struct work_period time = {thread, MAX(begin_ns, whole->begin_ns),
                                      MIN(end_ns, whole->end_ns), index};
     if (time.begin_ns < time.end_ns && !whole->path->key.clock)
         vec_push(&finder->times, time);
@@ -46,7 +46,8 @@ static void add_linked_spans(struct time_finder *finder, const struct process *p
     for (int depth = 0; depth < MAX_LINK_DEPTH && known < map_count(&finder->parents); depth++) {
         known = map_count(&finder->parents);
         MAP_EACH (const struct thread, thread, &process->threads)
-            for (const struct track *track = thread->tracks; track < thread->tracks + TIERS; track++)
+            for (const struct track *track = thread->tracks; track < thread->tracks + TIERS;
+                 track++)
                 for (size_t i = track_first_ending_from(track, finder->first_ns);
                      i < track->spans.count; i++)
                     add_if_linked(finder, thread->state.id, &track->spans.items[i]);

@@ -37,7 +37,8 @@ bool slowest_find(const struct window *window, const struct scope *scope, const 
             const struct span span = open_task_span(task);
             if (task->begin_ns && scope_has_thread(scope, &thread->state) &&
                 is_of_row(table, row_path, &span))
-                keep_if_slower(slowest, &(struct instance){*process, thread, span, .is_open = true}, from_ns);
+                keep_if_slower(slowest, &(struct instance){*process, thread, span, .is_open = true},
+                               from_ns);
         }
     }
     return slowest->span.path != NULL;

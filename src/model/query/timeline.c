@@ -43,7 +43,7 @@ static enum kind lane_kind(const struct path *path)
 
 bool lane_holds(const struct lane *lane, const struct thread *thread, const struct path *path)
 {
-    return lane->kind == lane_kind(path) && lane->clock == path->key.clock &&
+    return !lane->is_of_states && lane->kind == lane_kind(path) && lane->clock == path->key.clock &&
            (!lane->thread || lane->thread == thread);
 }
 
@@ -137,6 +137,8 @@ static void pack_lane(struct lane *lane, int max_rows)
 static int by_display_order(const void *left, const void *right)
 {
     const struct lane *const a = left, *const b = right;
+    if (a->is_of_states != b->is_of_states)
+        return COMPARE(a->is_of_states, b->is_of_states);
     if (a->kind != b->kind || !a->clock != !b->clock)
         return COMPARE(2 * a->kind + (a->clock != 0), 2 * b->kind + (b->clock != 0));
     if (a->thread == b->thread)
@@ -162,13 +164,40 @@ static void add_open(struct timeline_builder *builder, const open_tasks *tasks)
 static void lift_overlapped(struct lane *lanes, size_t count)
 {
     size_t at = 0;
-    while (at < count && lanes[at].kind == KIND_TASK)
+    while (at < count && lanes[at].kind == KIND_TASK && !lanes[at].is_of_states)
         at++;
     if (at < TIMELINE_POOL_LANES || at == count || lanes[at].kind != KIND_OVERLAPPED)
         return;
     const struct lane overlapped = lanes[at];
     memmove(lanes + 1, lanes, at * sizeof *lanes);
     lanes[0] = overlapped;
+}
+
+static stack_samples samples_shown(const struct timeline *timeline, const struct lane *lane)
+{
+    return sample_store_find(&lane->process->samples, lane->thread->state.id, timeline->begin_ns,
+                             end_of(timeline), SAMPLE_MARGIN_PERIODS);
+}
+
+/* A thread that lives keeps its lane where it has no samples, so that lanes stay in place. */
+static void add_state_lanes(struct timeline_builder *builder)
+{
+    struct timeline *const timeline = builder->timeline;
+    const struct process *const process = builder->process;
+    struct map has_lane = {0};
+    if (!process->samples.count || !scope_has_all_names(&timeline->scope))
+        return;
+    for (size_t i = builder->first_lane; i < timeline->lanes.count; i++)
+        MAP_GET(bool, &has_lane, timeline->lanes.items[i].thread);
+    SCOPE_EACH_THREAD (thread, &timeline->scope, process) {
+        const struct lane lane = {process, thread, .kind = KIND_TASK, .rows = 1,
+                                  .is_of_states = true};
+        if (!MAP_FIND(bool, &has_lane, thread) &&
+            MAP_FIND(void, &process->samples.by_thread, thread->state.id) &&
+            (!thread->state.end_ns || samples_shown(timeline, &lane).count))
+            vec_push(&timeline->lanes, lane);
+    }
+    map_free(&has_lane);
 }
 
 static void add_process(struct timeline_builder *builder)
@@ -181,6 +210,7 @@ static void add_process(struct timeline_builder *builder)
     /* Use the newest snapshot even for the past: a task that has ended since is now a span. */
     add_open(builder, &process_now(builder->process)->open);
     add_open(builder, &process_now(builder->process)->open_facets);
+    add_state_lanes(builder);
     const size_t count = timeline->lanes.count - builder->first_lane;
     if (!count)
         return;
@@ -233,23 +263,29 @@ void timeline_build(struct timeline *timeline, const struct window *window,
             (scope->process || !had_ended || window->session->processes.count == 1))
             add_process(&builder);
     }
+    vec_sort_by(lane, &timeline->lanes, lane->is_of_states);
     number_rows(timeline, MAX_PACKED_ROWS);
     vec_free(&processes);
     table_free(&builder.table);
     free(builder.wanted);
 }
 
-/* Tasks that no thread's lane shows come first, and empty lanes come last. */
-static int rank_of(const struct lane *lane)
+/* Tasks that no thread's lane shows come first, and idle lanes come last. */
+static int rank_of(const struct timeline *timeline, const struct lane *lane)
 {
-    return lane->kind == KIND_OVERLAPPED ? 0 : lane->clock ? 1 : lane->marks.count ? 2 : 3;
+    const stack_samples samples =
+        lane->is_of_states ? samples_shown(timeline, lane) : (stack_samples){0};
+    VEC_EACH (sample, &samples)
+        if (sample->state != SAMPLE_BLOCKED)
+            return 3;
+    return lane->kind == KIND_OVERLAPPED ? 0 : lane->clock ? 1 : lane->marks.count ? 2 : 4;
 }
 
 void timeline_fit(struct timeline *timeline, int rows)
 {
     if (timeline->rows <= rows)
         return;
-    vec_sort_by(lane, &timeline->lanes, rank_of(lane), lane->thread ? -lane->rows : 0);
+    vec_sort_by(lane, &timeline->lanes, rank_of(timeline, lane), lane->thread ? -lane->rows : 0);
     number_rows(timeline, CLAMP(rows / 3, 1, MAX_PACKED_ROWS));
 }
 

@@ -16,7 +16,8 @@ struct mark {
 
 /*
  * A horizontal band of the timeline. It has one thread's nested tasks, with a row for each depth,
- * or all of a process's tasks of another kind, packed into as few rows as possible.
+ * or all of a process's tasks of another kind, packed into as few rows as possible. A
+ * thread without tasks has one row, of its sampled states.
  */
 struct lane {
     const struct process *process;
@@ -25,6 +26,7 @@ struct lane {
     enum kind kind;
     int first_row, rows; /* counted over all lanes */
     VEC(struct mark) marks;
+    bool is_of_states;
 };
 
 /* It is `width` cells wide, and each cell stands for `cell_ns`. */
@@ -43,6 +45,7 @@ enum pixel_type {
     PIXEL_DENSE,   /* tasks that are shorter than a cell */
     PIXEL_INSTANT,
     PIXEL_BAR,
+    PIXEL_STATE, /* whether the thread ran, in place of its tasks */
 };
 
 /* What one cell of a row shows. */
@@ -51,7 +54,8 @@ struct pixel {
     const struct mark *mark; /* the longest */
     const struct gap *gap;
     uint64_t count;
-    double cover; /* the share of a dense cell that is busy */
+    double cover; /* the share of a dense cell that is busy, or in the sample's state */
+    const struct stack_sample *sample; /* one with the state that the cell shows */
 };
 
 /* It points into the session, so it is good until the next moment. */
@@ -69,3 +73,6 @@ const struct lane *timeline_lane_at(const struct timeline *timeline, int row);
 
 /* Fills `width` pixels. */
 void timeline_paint(const struct timeline *timeline, int row, struct pixel *pixels);
+/* The same with the sampled states of the lane's thread. Where none is known, a pixel is idle. */
+void timeline_paint_states(const struct timeline *timeline, const struct lane *lane,
+                           struct pixel *pixels);

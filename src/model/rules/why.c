@@ -247,11 +247,9 @@ void why_start(struct why *why)
                     why->order | CALLS_GATHER_IDLE);
 }
 
-/* Stacks are not sampled by group, so the lines of a group are those of its whole row. */
 void why_add_row(struct why *why, const struct row *row)
 {
     why->split = totals_split(&row->total);
-    row = row_is_group(row) ? row->parent : row;
     why->whole_ns = row->total_ns;
     add_parts(why, row, 0);
 }
@@ -272,6 +270,52 @@ void why_list_functions(struct why *why, const struct row *outside)
     for (const struct call *call = root ? root->first_child : NULL; call; call = call->next_sibling)
         why->whole_ns += is_idle(call) ? 0 : split_sum_ns(estimate_split(&estimate, &call->total));
     add_functions(why, outside, 0);
+}
+
+static const struct row *row_of_task(const struct why *why, const struct path *task)
+{
+    return task ? table_find(why->table, table_row_path(why->table, task)) : NULL;
+}
+
+static struct why_line line_of_root(const struct why *why, const struct call *root,
+                                    const struct path *asked)
+{
+    const struct path *const task = call_root_task(root);
+    const struct row *const row = row_of_task(why, task);
+    const bool is_own = task && table_row_path(why->table, task) == asked;
+    return (struct why_line){row && !is_own ? WHY_TASK : WHY_PLAIN,
+                             .key = key_of(row, KEY_TASK),
+                             .can_fold = true,
+                             .is_folded = share_of(why, root->total.sum_ns) < min_unfolded_share,
+                             .row = is_own ? NULL : row,
+                             .text = xstrcopy(is_own ? "its own code"
+                                              : task ? task->title
+                                                     : "code in no task"),
+                             .time = WHY_SAMPLED,
+                             .ns = root->total.sum_ns,
+                             .split = totals_split(&root->total)};
+}
+
+void why_add_samples(struct why *why, const struct sample_sums *sums, const struct path *task)
+{
+    VEC(const struct call *) roots = {0};
+    call_tree_of_samples(&why->calls, sums, why->order);
+    why->whole_ns = sums->all.sum_ns;
+    MAP_EACH (const struct call, root, &why->calls.roots)
+        vec_push(&roots, root);
+    vec_sort_by(root, &roots, DESCENDING((*root)->total.sum_ns));
+    VEC_EACH (root, &roots)
+        if (add_line(why, line_of_root(why, *root, task)))
+            add_calls(why, row_of_task(why, call_root_task(*root)),
+                      &(struct estimate){1, .blocked = 1}, *root, 1);
+    vec_free(&roots);
+
+    /* This leads on to the whole row, which matters most where there is no sample. */
+    if (table_find(why->table, task))
+        add_line(why,
+                 (struct why_line){
+                     WHY_REMAINDER, .key = KEY_REST, .row = table_find(why->table, task),
+                     .text = xprintf("Enter here asks about all instances of %s", task->title)});
 }
 
 static struct split split_of_thread(const struct why *why)

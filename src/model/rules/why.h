@@ -59,6 +59,8 @@ void why_start(struct why *why);
 void why_add_row(struct why *why, const struct row *row);
 /* For a scope that has no tasks, in place of why_start: its functions, and last its idle waits. */
 void why_list_functions(struct why *why, const struct row *outside);
+/* In place of why_start and why_add_row: only these samples, of some instances of a task. */
+void why_add_samples(struct why *why, const struct sample_sums *sums, const struct path *task);
 /* For a scope of one thread: its outermost tasks, and its time outside any task. */
 void why_add_thread(struct why *why, const struct row *outside);
 /* `separator` goes between the names of the tasks that the thread is in. */

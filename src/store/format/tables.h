@@ -92,7 +92,11 @@
     X(pid, "INTEGER", 2, "") \
     X(task, "TEXT", 2, "") \
     X(duration_ns, "INTEGER", 2, "") \
-    X(message, "TEXT NOT NULL", 2, "")
+    X(message, "TEXT NOT NULL", 2, "") \
+    X(worst_ns, "INTEGER", 3, "time_ns") \
+    X(finding, "TEXT", 3, "NULL") \
+    X(finding_code, "TEXT", 3, "NULL") \
+    X(finding_ns, "INTEGER", 3, "NULL")
 
 #define LATENCY_COLUMNS(X) \
     X(path, "INTEGER REFERENCES path", 2, "") \

@@ -46,7 +46,9 @@ static void load_triggers(struct recording *recording)
                  (struct trigger){time_ns, sql_clamp(row.last_ns, time_ns, TIME_MAX),
                                   sql_to_amount(row.count), sql_copy_text(row.condition),
                                   sql_to_pid(row.pid), sql_copy_text(row.task),
-                                  sql_to_amount(row.duration_ns), sql_copy_text(row.message)});
+                                  sql_to_amount(row.duration_ns), sql_copy_text(row.message),
+                                  sql_to_time(row.worst_ns), sql_copy_text(row.finding),
+                                  sql_copy_text(row.finding_code), sql_to_amount(row.finding_ns)});
     }
 }
 

@@ -118,7 +118,7 @@ void appender_set_baseline(struct appender *appender)
     writer_commit(&appender->writer);
 }
 
-/* A trigger takes about 150 bytes, so triggers get about a twentieth of the file. */
+/* A trigger takes about 250 bytes, so triggers get about a tenth of the file. */
 enum { TABLE_BYTES_PER_TRIGGER = 2500, MAX_MERGED_AT_ONCE = 500 };
 
 struct trigger_pair {
@@ -160,14 +160,19 @@ static void merge_excess_triggers(struct db_writer *writer)
 void appender_write_trigger(struct appender *appender, int64_t id, const struct trigger *trigger)
 {
     struct db_writer *const writer = &appender->writer;
-    const union trigger_row row = {.time_ns = sql_integer(trigger->time_ns),
-                                   .last_ns = sql_integer(trigger->last_ns),
-                                   .count = sql_amount(trigger->count),
-                                   .condition = sql_text(trigger->condition),
-                                   .pid = sql_integer(trigger->pid),
-                                   .task = sql_if(trigger->task[0], sql_text(trigger->task)),
-                                   .duration_ns = sql_nonzero((int64_t)trigger->duration_ns),
-                                   .message = sql_text(trigger->message)};
+    const union trigger_row row = {
+        .time_ns = sql_integer(trigger->time_ns),
+        .last_ns = sql_integer(trigger->last_ns),
+        .count = sql_amount(trigger->count),
+        .condition = sql_text(trigger->condition),
+        .pid = sql_integer(trigger->pid),
+        .task = sql_if(trigger->task[0], sql_text(trigger->task)),
+        .duration_ns = sql_nonzero((int64_t)trigger->duration_ns),
+        .message = sql_text(trigger->message),
+        .worst_ns = sql_integer(trigger->worst_ns),
+        .finding = sql_if(trigger->finding[0], sql_text(trigger->finding)),
+        .finding_code = sql_if(trigger->finding[0], sql_text(trigger->finding_code)),
+        .finding_ns = sql_nonzero((int64_t)trigger->finding_ns)};
     DATABASE_RUN(&writer->db, "DELETE FROM trigger WHERE id = ?1", id);
     writer_add_to(writer, TABLE_TRIGGER, 0, id, row.all);
     if (writer->cap_bytes)

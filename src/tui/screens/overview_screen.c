@@ -2,11 +2,12 @@
  * The Overview screen shows a whole recording: its triggers, and for each of its main tasks a chart
  * of the slowest instance over time. Enter seeks to the time under the cursor.
  */
+#include "model/query/instances.h"
 #include "tui/screens/screens.h"
 #include "tui/view/label.h"
 #include "tui/view/time_control.h"
 
-enum { REQUEST_PLAY = REQUEST_PRIVATE, SCALE_WIDTH = 8 };
+enum { REQUEST_PLAY = REQUEST_PRIVATE, SCALE_WIDTH = 8, FINDING_LINES = 2 };
 
 /* A line of the list: a trigger, a series (one task's durations over the run), or both. */
 struct overview_line {
@@ -179,7 +180,7 @@ static const char *describe_cursor(const struct page *page, const struct overvie
     const int64_t cursor_ns = *cursor_of(page);
     const struct latency latency = cursor_latency(page, line);
     if (line->trigger && !cursor_ns)
-        return scratch_own(trigger_describe(line->trigger));
+        return scratch_own(trigger_describe(line->trigger, false));
     return latency.till_ns
                ? scratch_printf("the slowest %s%s took ~%s", line->series->path->title,
                                 cursor_ns ? " here" : "", format_duration(latency.max_ns).text)
@@ -212,6 +213,14 @@ static void draw_chart_of(const struct page *page, const struct overview_line *l
     pen_elide(&pen, 0, describe_cursor(page, line), 1);
 }
 
+static bool has_findings(const struct overview *overview)
+{
+    VEC_EACH (trigger, &overview->triggers)
+        if (trigger->finding[0])
+            return true;
+    return false;
+}
+
 static void draw(struct page *page, struct rect rect)
 {
     const struct overview *const overview = overview_of(page);
@@ -229,7 +238,15 @@ static void draw(struct page *page, struct rect rect)
                    overview->triggers.count, plural(overview->triggers.count));
     if (line)
         draw_chart_of(page, line, (struct rect){rect.y + 1, rect.x, lines, rect.width});
-    page_draw_list(page, rect_below(rect, 1 + lines));
+    rect = rect_below(rect, 1 + lines);
+    /* The room is the same for every line, so that the list stays in place. */
+    if (has_findings(overview)) {
+        const bool is_shown = line && line->trigger && !*cursor_of(page);
+        draw_wrapped((struct rect){rect.y, rect.x + 1, FINDING_LINES, rect.width - 2},
+                     theme(ROLE_WARNING), is_shown ? line->trigger->finding : "", 0);
+        rect = rect_below(rect, FINDING_LINES);
+    }
+    page_draw_list(page, rect);
 }
 
 static void set_cursor_column(struct page *page, int column)
@@ -252,6 +269,23 @@ static void go_to_cursor(struct page *page, const void *selected)
     view_narrow(view, (struct scope){.filter = view->location.scope.filter}, SCREEN_TREE);
     if (line->series)
         view_select_heaviest(view, line->series->path);
+}
+
+static void ask_why(struct page *page, const void *selected)
+{
+    const struct trigger *const trigger = ((const struct overview_line *)selected)->trigger;
+    struct view *const view = page->view;
+    struct instance instance;
+    if (!trigger) {
+        view_message(view, "y explains a trigger. For a task, Enter goes to its row.");
+        return;
+    }
+    time_go_to(view, trigger->worst_ns + TRIGGER_AFTER_NS);
+    if (instance_of_trigger(view->session, trigger, &instance))
+        view_open_subject(view, SCREEN_WHY,
+                          view_subject_of_span(view, instance.process, instance.span));
+    else
+        view_message(view, "The recording does not hold an instance for this trigger.");
 }
 
 static bool handle(struct page *page, int request)
@@ -292,8 +326,9 @@ const struct screen_type overview_screen = {
     .click = click,
     .keys = {{REQUEST_ENTER, "Enter", "Go to the trigger, or to the slowest instance at the cursor",
               .act = go_to_cursor},
+             {REQUEST_WHY, "y", "Ask why about the instance of the trigger", .act = ask_why},
              {REQUEST_LEFT, "Left Right", .help = "Move the cursor through the run"},
              {REQUEST_PLAY, "Space", "Play the recording from its start", .characters = " "}},
-    .buttons = {"F1 Help", "Enter Go there", "@ Time of day", "Space Play", "1 Tree", "F3 Search",
-                "F4 Filter"},
+    .buttons = {"F1 Help", "Enter Go there", "y Why", "@ Time of day", "Space Play", "1 Tree",
+                "F3 Search", "F4 Filter"},
 };

@@ -1,4 +1,5 @@
 /* The Slowest screen lists the slow instances of one row that the collector retained. */
+#include "model/query/instances.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/waterfall_steps.h"
@@ -94,6 +95,17 @@ static void open_waterfall(struct page *page, const void *selected)
     view_open_subject(page->view, SCREEN_WATERFALL, subject);
 }
 
+/* It keeps the row, which may be a group, for S. */
+static struct subject subject(const struct page *page, const void *selected)
+{
+    const struct retained_instance *const kept = selected;
+    struct subject chosen = page->subject;
+    chosen.process = kept->process->identity.id;
+    chosen.span = instance_of_slow(kept->process, kept->slow).span;
+    chosen.span.metadata = NULL;
+    return chosen;
+}
+
 static void show_span(struct page *page, const void *selected)
 {
     const struct retained_instance *const kept = selected;
@@ -126,6 +138,7 @@ const struct screen_type slowest_screen = {
                   "ended, of the slowest rows first.",
     .filters_lines = true,
     .build = build,
+    .subject = subject,
     .draw = draw,
     .detail = detail,
     .detail_height = page_tall_detail_height,

@@ -3,6 +3,7 @@
  * zooming, panning and the cursor, and shared/lanes.c draws. The right edge follows the present
  * until the user moves it, which freezes the timeline.
  */
+#include "model/findings/site.h"
 #include "model/query/locks.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
@@ -285,11 +286,25 @@ static struct period shown_period(const struct page *page)
                             : (struct period){MIN(shown.from_ns, window.from_ns), window.to_ns};
 }
 
-static struct subject subject(const struct page *page, const void *lanes)
+/* A span; for a wait for a lock, its task's row; or on a row of states, the thread. */
+static struct subject subject(const struct page *page, const void *selected)
 {
+    const struct lanes *const lanes = selected;
+    const struct lane *const lane = timeline_lane_at(&lanes->layout, lanes->cursor_row);
     const struct mark *const mark = lanes_cursor_pixel(lanes).mark;
-    const struct path *const task = mark ? mark->span->path->task : NULL;
-    return (struct subject){task ? view_row_path(page->view, task) : NULL, .shape = SHAPE_TREE};
+    if (lane && lane->is_of_states && !lane->thread->is_unlisted)
+        return (struct subject){.shape = SHAPE_TREE,
+                                .is_current_stack = true,
+                                .thread = lane->thread->state.id,
+                                .process = lane->process->identity.id};
+    if (!lane || !mark || !mark->span->path->task)
+        return (struct subject){0};
+    if (path_is_facet(mark->span->path))
+        return (struct subject){view_row_path(page->view, mark->span->path->task),
+                                .shape = SHAPE_TREE};
+    struct span span = *mark->span;
+    span.origin = mark->thread->state.id;
+    return view_subject_of_span(page->view, lane->process, span);
 }
 
 static void draw(struct page *page, struct rect rect)
@@ -345,6 +360,27 @@ static int put_relatives(const struct lanes *lanes, const struct view *view, str
     return listed > 0;
 }
 
+static void describe_state(struct rect rect, const char *title, const struct pixel *pixel)
+{
+    rect = detail_title(rect, title, "its sampled state");
+    struct pen pen = pen_at(rect, 0);
+    if (pixel->sample) {
+        const struct path *const stack = pixel->sample->stack, *const function =
+                                                                   stack_site(stack).function;
+        const char *const object = scratch_own(wait_describe(stack_wait(stack)));
+        pen_printf(&pen, 0, "%s%s in %s%s%s", sample_state_name(pixel->sample->state),
+                   pixel->cover < 0.95
+                       ? format_short(" for ~%.0f%% of this cell,", 100 * pixel->cover).text
+                       : "",
+                   (function ? function : stack)->title, object ? ", waiting on " : "",
+                   object ? object : "");
+    } else {
+        pen_put(&pen, theme(ROLE_DIM), "No sample is held from this time.");
+    }
+    pen = pen_at(rect, 1);
+    lanes_put_legend(&pen);
+}
+
 static void detail(const struct page *page, struct rect rect, const void *selected)
 {
     const struct lanes *const lanes = selected;
@@ -354,6 +390,10 @@ static void detail(const struct page *page, struct rect rect, const void *select
     if (!lane)
         return;
 
+    if (lane->is_of_states) {
+        describe_state(rect, lanes_title(view, lane), &pixel);
+        return;
+    }
     if (!pixel.mark) {
         const char *const text =
             pixel.gap

@@ -1,4 +1,5 @@
 /* The Waterfall screen shows one slow instance, and the spans in it beside their medians. */
+#include "model/findings/instance.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/preview.h"
@@ -11,6 +12,7 @@ enum { USUAL_SUMMARY_LINES = 3 };
 struct waterfall_page {
     struct retained_instance instance; /* its `slow` is null if it is not retained at this moment */
     struct waterfall waterfall;
+    struct finding finding; /* it adds to the waterfall only if samples gave it a `cause` */
 };
 
 static void build(struct page *page)
@@ -25,13 +27,18 @@ static void build(struct page *page)
         return;
     page_build_subject(page);
     waterfall_build(&state->waterfall, &state->instance);
+    const struct instance instance = instance_of_slow(process, state->instance.slow);
+    state->finding = instance_judge(&instance);
     steps_fill_list(&page->list, &state->instance, &state->waterfall);
     list_filter_and_sort(&page->list, NULL);
 }
 
 static void release(struct page *page)
 {
-    waterfall_free(&((struct waterfall_page *)page->state)->waterfall);
+    struct waterfall_page *const state = page->state;
+    waterfall_free(&state->waterfall);
+    free(state->finding.message);
+    state->finding = (struct finding){0};
 }
 
 /* Returns the number of lines drawn. */
@@ -62,6 +69,9 @@ static int draw_summary(const struct page *page, struct rect rect)
             pen_reserve(&pen, 3);
         states_put_shares(&pen, totals_split(&totals), 0);
     }
+    if (state->finding.cause)
+        lines +=
+            draw_wrapped(rect_below(rect, lines), theme(ROLE_WARNING), state->finding.message, 0);
     if (slow->spans_missing) {
         pen = pen_at(rect, lines++);
         pen_printf(&pen, theme(ROLE_DIM), "%s%s more of its parts were not kept.",
@@ -105,7 +115,9 @@ static int detail_height(const struct page *page, int room)
 static struct subject subject(const struct page *page, const void *selected)
 {
     const struct waterfall_step *const step = selected;
-    return (struct subject){view_row_path(page->view, step->span.path), .shape = SHAPE_TREE};
+    return view_subject_of_span(page->view, step->process,
+                                (struct span){step->span.path, step->span.begin_ns,
+                                              step->span.end_ns, .origin = step->span.thread});
 }
 
 static void show_span(struct page *page, const void *selected)

@@ -2,6 +2,7 @@
  * The Why screen shows whether a row or a thread ran or waited, and in which tasks and functions.
  * The lines and their order come from model/rules/why.c.
  */
+#include "model/findings/instance.h"
 #include "model/query/activity.h"
 #include "model/rules/warnings.h"
 #include "model/rules/why.h"
@@ -18,6 +19,11 @@ struct why_page {
     struct tree_guides *guides; /* for each of its lines */
     bool is_top_down;
     const struct row *row; /* the row that is being explained; or null */
+
+    /* Where the subject is one instance or a group, the lines come from its own samples. */
+    bool is_of_instances;
+    uint64_t sample_count, sampled_instances;
+    struct finding finding; /* of the one instance */
 };
 
 static struct why *why_of(const struct page *page)
@@ -116,6 +122,56 @@ static void add_fields(struct page *page)
     vec_append(&page->list.fields, fields, LENGTH(fields));
 }
 
+static void add_samples(struct why_page *state, struct sample_sums *sums, const struct path *task)
+{
+    why_add_samples(&state->why, sums, task);
+    state->sample_count = sums->all.count;
+    state->sampled_instances = sums->instance_count;
+    sample_sums_free(sums);
+}
+
+static void add_instance(struct page *page)
+{
+    struct why_page *const state = page->state;
+    const struct span *const span = &page->subject.span;
+    const struct process *const process =
+        session_process(page->view->session, page->subject.process);
+    struct sample_sums sums = {0};
+    if (process) {
+        const struct instance instance = instance_of_span(process, span->origin, *span);
+        sample_sums_add(&sums, &instance, 1, THREADS_OF_INSTANCE);
+        const struct totals totals = instance.slow ? slow_totals(instance.slow) : sums.all;
+        state->why.split = totals_split(totals_split(&totals).is_known ? &totals : &sums.all);
+        state->finding = instance_judge(&instance);
+    }
+    add_samples(state, &sums, page->subject.path->task);
+}
+
+static bool is_in_group(void *context, const struct span *span)
+{
+    const struct page *const page = context;
+    const struct row *const group = ((const struct why_page *)page->state)->row;
+    return table_row_path(&page->table, span->path) == group->path->task && !span->metadata_lost &&
+           row_has_instance(group, span->metadata);
+}
+
+static void add_group(struct page *page)
+{
+    struct why_page *const state = page->state;
+    const struct view *const view = page->view;
+    const struct scope *const scope = &view->location.scope;
+    const struct processes processes = scope_processes(view->session, scope);
+    struct sample_sums sums = {0};
+    VEC_EACH (process, &processes) {
+        instance_list members =
+            instances_select(*process, scope, scope_times(&view->window, scope), is_in_group, page);
+        sample_sums_add(&sums, members.items, members.count, THREADS_OF_PARTS);
+        vec_free(&members);
+    }
+    state->why.split = totals_split(&state->row->total);
+    add_samples(state, &sums, state->row->path->task);
+}
+
 static void build(struct page *page)
 {
     struct why_page *const state = page->state;
@@ -133,14 +189,20 @@ static void build(struct page *page)
     why->scope = &view->location.scope;
     why->table = &page->table;
     why->folds = page->folds;
-    why_start(why);
+    state->is_of_instances = subject->span.path || (state->row && row_is_group(state->row));
+    if (!state->is_of_instances)
+        why_start(why);
 
     const struct process *const process = subject->is_current_stack ? view_process(view) : NULL;
     const struct snapshot *const snapshot = process ? view_snapshot(view, process) : NULL;
     if (snapshot && snapshot_thread(snapshot, subject->thread))
         why_add_stack_now(why, snapshot, snapshot_thread(snapshot, subject->thread),
                           glyphs->separator);
-    if (state->row)
+    if (subject->span.path)
+        add_instance(page);
+    else if (state->is_of_instances)
+        add_group(page);
+    else if (state->row)
         why_add_row(why, state->row);
     else if (!subject->path)
         why_add_thread(why, &page->outside);
@@ -157,12 +219,19 @@ static void build(struct page *page)
 
 static void release(struct page *page)
 {
-    why_clear(why_of(page));
+    struct why_page *const state = page->state;
+    why_clear(&state->why);
+    free(state->finding.message);
+    state->finding = (struct finding){0};
 }
 
 static const char *describe_row(const struct page *page, const struct row *row)
 {
+    const struct span *const span = &page->subject.span;
     const uint64_t count = row ? row->ended.totals.count : 0;
+    if (span->path)
+        return scratch_printf("one instance  %s  %s", label_of_time_ms(span->begin_ns).text,
+                              format_duration(span_duration_ns(span)).text);
     if (!count)
         return row ? scratch_printf("%s in all", format_duration(row->total_ns).text) : "";
     return scratch_printf("%s instance%s  mean %s  p99 %s", format_count(count).text, plural(count),
@@ -221,6 +290,28 @@ static const char *explain_no_stacks(const struct view *view, const struct why *
     return "Sampling is just starting. Functions will show with the next update.";
 }
 
+/* Says what the lines rest on, since one instance often has only a few samples. */
+static const char *describe_samples(const struct page *page)
+{
+    enum { FEW_SAMPLES = 30 };
+    const struct why_page *const state = page->state;
+    const uint64_t count = state->sample_count;
+    const bool is_one = page->subject.span.path != NULL;
+    if (!state->sampled_instances)
+        return is_one ? "No samples are held from the time of this instance."
+                      : "No samples are held from this group's instances in this window.";
+    if (!count)
+        return is_one ? "It was too short: no sample fell in it."
+                      : "No sample fell in this group's instances.";
+    const char *const source = is_one ? "this instance"
+                                      : scratch_printf("%s instance%s of this group",
+                                                       format_count(state->sampled_instances).text,
+                                                       plural(state->sampled_instances));
+    return scratch_printf("From %s%s sample%s in %s%s.", count < FEW_SAMPLES ? "only " : "",
+                          format_count(count).text, plural(count), source,
+                          count < FEW_SAMPLES ? ", so the shares are rough" : "");
+}
+
 static bool has_tasks_beneath(const struct row *row)
 {
     const struct row *child = row->first_child;
@@ -237,7 +328,9 @@ static const struct row *row_of(const struct page *page, const struct why_line *
 
 static struct subject subject(const struct page *page, const void *line)
 {
-    return tasks_subject(page, row_of(page, line));
+    const struct why_line *const selected = line;
+    return !selected->row && page->subject.span.path ? page->subject
+                                                     : tasks_subject(page, row_of(page, selected));
 }
 
 static bool handle(struct page *page, int request)
@@ -264,7 +357,9 @@ static void detail(const struct page *page, struct rect rect, const void *select
     const struct why_line *const line = selected;
     const struct view *const view = page->view;
     if (line->call)
-        call_chain_draw_stack(rect, line->call, why_of(page)->order);
+        call_chain_draw_stack(rect,
+                              why_of(page)->order == CALLS_TOP_DOWN ? line->chain_end : line->call,
+                              why_of(page)->order);
     else if (row_of(page, line))
         detail_of_row(page, rect, row_of(page, line));
     else if (page->subject.is_current_stack && view_process(view) &&
@@ -273,33 +368,49 @@ static void detail(const struct page *page, struct rect rect, const void *select
                         page->subject.thread);
 }
 
+static void draw_notes(const struct page *page, struct rect *notes)
+{
+    const struct why_page *const state = page->state;
+    const struct row *const row = page->subject.span.path ? NULL : state->row;
+    const struct view *const view = page->view;
+    if (state->finding.message)
+        draw_paragraph(notes, theme(ROLE_WARNING), "%s", state->finding.message);
+    if (row && totals_are_starved(&row->total))
+        draw_paragraph(notes, theme(ROLE_WARNING),
+                       "It often has no CPU. For that part, the machine is the cause: ! explains.");
+    if (row && !path_kind(row->path->task)->nests &&
+        !has_tasks_beneath(row_is_group(row) ? row->parent : row))
+        draw_paragraph(notes, theme(ROLE_DIM),
+                       "Its functions count under nested tasks, or under (outside any task).");
+
+    if (page->subject.span.path && page->subject.span.path->key.kind == KIND_OVERLAPPED &&
+        state->row && state->sample_count && !has_tasks_beneath(state->row))
+        draw_paragraph(
+            notes, theme(ROLE_DIM),
+            "It has no thread of its own. This is what its thread did meanwhile, for any task.");
+
+    const int before = notes->y;
+    VEC_EACH (problem, &view->session->problems)
+        if (problem->kind == PROBLEM_STACKS_REFUSED)
+            draw_paragraph(notes, theme(ROLE_WARNING), "%s", problem->message);
+    if (state->is_of_instances)
+        draw_paragraph(notes, theme(ROLE_ACCENT), "%s", describe_samples(page));
+    else if (notes->y == before && explain_no_stacks(view, &state->why))
+        draw_paragraph(notes, theme(ROLE_ACCENT), "%s", explain_no_stacks(view, &state->why));
+}
+
 /* Above the list come the heading, the shares of the states, and notes on missing stacks. */
 static void draw(struct page *page, struct rect rect)
 {
-    const struct why *const why = why_of(page);
+    const struct split split = why_of(page)->split;
     const struct row *const row = ((struct why_page *)page->state)->row;
-    const struct view *const view = page->view;
     struct pen pen = pen_at(rect, 1);
     page_draw_subject(page, rect, describe_row(page, row));
-    put_state_shares(&pen, view, why->split, row);
+    if (split.is_known || !page->subject.span.path)
+        put_state_shares(&pen, page->view, split, page->subject.span.path ? NULL : row);
 
     struct rect notes = {rect.y + 2, rect.x + 1, rect.height / 2, rect.width - 2};
-    if (row && totals_are_starved(&row->total))
-        draw_paragraph(&notes, theme(ROLE_WARNING),
-                       "It often has no CPU. For that part, the machine is the cause: ! explains.");
-    if (row && row_is_group(row))
-        draw_paragraph(&notes, theme(ROLE_DIM),
-                       "The lines beneath cover all instances of the task, not only this group.");
-    if (row && !path_kind(row->path->task)->nests && !has_tasks_beneath(row))
-        draw_paragraph(&notes, theme(ROLE_DIM),
-                       "Its functions count under nested tasks, or under (outside any task).");
-
-    const int before = notes.y;
-    VEC_EACH (problem, &view->session->problems)
-        if (problem->kind == PROBLEM_STACKS_REFUSED)
-            draw_paragraph(&notes, theme(ROLE_WARNING), "%s", problem->message);
-    if (notes.y == before && explain_no_stacks(view, why))
-        draw_paragraph(&notes, theme(ROLE_ACCENT), "%s", explain_no_stacks(view, why));
+    draw_notes(page, &notes);
     page_draw_list(page, rect_below(rect, MIN(notes.y - rect.y, 2 + rect.height / 2)));
     /* Even with no line to select, the pane describes the subject. */
     if (!page->list.items.count && page->detail.height)
@@ -317,6 +428,7 @@ const struct screen_type why_screen = {
     .subject = subject,
     .draw = draw,
     .detail = detail,
+    .detail_height = page_tall_detail_height,
     .keys = {{REQUEST_ENTER, "Enter",
               .help = "Ask why about the selected task; fold or unfold a function"},
              {REQUEST_LEFT, "Left Right", .help = "Fold and unfold"},

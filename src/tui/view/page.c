@@ -76,9 +76,7 @@ void page_build(struct page *page, struct rect rect)
 {
     /* When the subject has changed, the selection returns to the top of the list. */
     const struct subject subject = page->view->location.subject;
-    if (!page->screen->hotkey && (subject.path != page->subject.path ||
-                                  subject.is_current_stack != page->subject.is_current_stack ||
-                                  subject.instance != page->subject.instance))
+    if (!page->screen->hotkey && !subject_is_same(&subject, &page->subject))
         page->list.cursor = (struct list_cursor){0};
     page->subject = subject;
 

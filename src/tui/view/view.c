@@ -78,16 +78,25 @@ const struct path *view_row_path(const struct view *view, const struct path *pat
     return view->location.scope.one_thread ? path->own : path->merged;
 }
 
+struct subject view_subject_of_span(const struct view *view, const struct process *process,
+                                    struct span span)
+{
+    span.metadata = NULL;
+    return (struct subject){view_row_path(view, span.path), SHAPE_TREE,
+                            .process = process->identity.id, .span = span};
+}
+
 void view_open_subject(struct view *view, enum screen_id screen, struct subject subject)
 {
     struct view_location *const location = &view->location;
-    if (screen == location->screen && subject.path == location->subject.path)
+    if (screen == location->screen && subject_is_same(&subject, &location->subject))
         return;
 
     vec_push(&view->back_stack, *location);
     location->screen = screen;
     location->subject = subject;
     view_pin_path(view, subject.path);
+    view_pin_path(view, subject.span.path);
     if (subject.is_current_stack) {
         location->scope.process = subject.process;
         location->scope.one_thread = true;

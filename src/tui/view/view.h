@@ -46,7 +46,15 @@ struct subject {
     uint32_t thread;
     uint64_t process;  /* the id of the process of the thread, or of the instance */
     uint64_t instance; /* the id of a slow instance */
+    struct span span;  /* if it has a path, Why is about this instance alone; it has no metadata */
 };
+
+/* Whether two subjects are the same row, or the same instance of it. */
+static inline bool subject_is_same(const struct subject *a, const struct subject *b)
+{
+    return a->path == b->path && a->is_current_stack == b->is_current_stack &&
+           a->instance == b->instance && a->span.begin_ns == b->span.begin_ns;
+}
 
 /* The current screen and scope. Narrowing pushes the location on a stack, and Esc pops it. */
 struct view_location {
@@ -146,6 +154,9 @@ const struct baseline *view_baseline(const struct view *view);
 /* The message replaces the key bar until the next key. Null clears it. */
 void view_message(struct view *view, const char *message);
 
+/* The subject for one instance. Its `origin` must be the id of its thread. */
+struct subject view_subject_of_span(const struct view *view, const struct process *process,
+                                    struct span span);
 /* The path of the tree's row that a task counts in. */
 const struct path *view_row_path(const struct view *view, const struct path *path);
 /* The one process in the scope, or null. */

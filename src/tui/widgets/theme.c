@@ -39,6 +39,7 @@ static void choose_glyphs(bool ascii)
         .missing = GLYPH("╱", "/"),
         .cursor = GLYPH("▼", "v"),
         .pointer = GLYPH("▸", ">"),
+        .states = {GLYPH("━", "="), GLYPH("╍", "~"), GLYPH("┈", "_")},
         .shades = {GLYPH("░", "."), GLYPH("▒", ":"), GLYPH("▓", "%")},
         .eighths = {" ", GLYPH("▏", " "), GLYPH("▎", " "), GLYPH("▍", " "), GLYPH("▌", "|"),
                     GLYPH("▋", "|"), GLYPH("▊", "|"), GLYPH("▉", "|"), GLYPH("█", "|")},

@@ -34,6 +34,7 @@ struct glyphs {
     const char *rule, *side, *corners[4], *thin_bar;
     const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor, *pointer;
     const char *shades[3];  /* light to dark, for cells that tasks fill partly */
+    const char *states[3];  /* thin lines for running, ready and blocked */
     const char *eighths[9]; /* horizontal bars, in eighths of a cell */
     const char *levels[9];  /* vertical bars, in eighths of a cell */
 };

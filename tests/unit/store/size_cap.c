@@ -117,9 +117,10 @@ Test(size_cap, triggers_do_not_pile_up)
     recorder_set_cap(recorder, RECORDER_MIN_BYTES);
     char words[] = "request took long, on a thread with a name that takes up room in the file too";
     for (int64_t i = 1; i <= TRIGGERS; i++) {
-        recorder_put_trigger(
-            recorder, i,
-            &(struct trigger){i * SECOND, i * SECOND, 1, words, 1, words, i == 7 ? 99 : 1, words});
+        recorder_put_trigger(recorder, i,
+                             &(struct trigger){i * SECOND, i * SECOND, 1, words, 1, words,
+                                               i == 7 ? 99 : 1, words, .finding = words,
+                                               .finding_code = words});
         recorder_sink(recorder).moment(recorder, i * SECOND);
     }
     assert_between(finish_file(recorder, "r.db"), 1, RECORDER_MIN_BYTES);

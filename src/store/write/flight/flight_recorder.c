@@ -1,6 +1,7 @@
 #include "store/write/flight/flight_recorder.h"
 
 #include "model/data/collect.h"
+#include "model/findings/instance.h"
 #include "store/write/flight/trigger_evaluator.h"
 
 enum {
@@ -15,6 +16,8 @@ enum {
     MAX_DEAD_PROCESS_CHANGES = 20000,
     /* About 100 MB. A program that ends more spans gets a shorter period before a trigger. */
     MAX_BUFFERED_SPANS = 1500000,
+    /* By this long after a firing, the samples and the parts of its instance have arrived. */
+    JUDGE_AFTER_NS = 300 * NS_PER_MS,
 };
 
 struct buffered_poll {
@@ -27,7 +30,7 @@ struct buffered_poll {
 struct debounced_trigger {
     int64_t id; /* zero if there is none */
     struct trigger trigger;
-    bool is_written, is_announced;
+    bool is_written, is_announced, is_judged;
 };
 
 struct flight_recorder {
@@ -137,8 +140,34 @@ static void flush_polls(struct flight_recorder *flight, bool is_finishing)
     }
 }
 
+static void set_finding(struct trigger *trigger, const struct finding *finding)
+{
+    free(trigger->finding);
+    free(trigger->finding_code);
+    trigger->finding = xstrcopy(finding->message ? finding->message : "");
+    trigger->finding_code = xstrcopy(finding->message ? finding_code_name(finding->code) : "");
+    trigger->finding_ns = finding->ns;
+}
+
+static void judge(const struct flight_recorder *flight, struct debounced_trigger *debounced)
+{
+    struct trigger *const trigger = &debounced->trigger;
+    struct instance instance;
+    if (debounced->is_judged)
+        return;
+    const struct finding finding =
+        instance_of_trigger(flight->evaluator.session, trigger, &instance)
+            ? instance_judge(&instance)
+            : (struct finding){0};
+    debounced->is_judged = true;
+    debounced->is_written = false;
+    set_finding(trigger, &finding);
+    free(finding.message);
+}
+
 static void announce(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
+    judge(flight, debounced);
     if (!debounced->is_announced)
         flight->options.announce(&debounced->trigger);
     debounced->is_announced = true;
@@ -155,8 +184,8 @@ static void close_trigger(const struct flight_recorder *flight, struct debounced
 {
     if (!debounced->id)
         return;
-    write_trigger(flight, debounced);
     announce(flight, debounced);
+    write_trigger(flight, debounced);
     trigger_free(&debounced->trigger);
     *debounced = (struct debounced_trigger){0};
 }
@@ -188,6 +217,9 @@ static void on_firing(void *context, const struct firing *firing)
         trigger->task = xstrcopy(firing->path ? firing->path->key.name : "");
         trigger->duration_ns = firing->duration_ns;
         trigger->message = xstrcopy(firing->message);
+        trigger->worst_ns = firing->time_ns;
+        set_finding(trigger, &(struct finding){0});
+        debounced->is_judged = false;
     }
     debounced->is_written = false;
     for (size_t i = flight->polls.count; i-- > 0 && !flight->polls.items[i].is_final;)
@@ -309,9 +341,11 @@ static void on_moment(void *context, int64_t time_ns)
     /* Announce a trigger once its worst firing is known, or after a while if it keeps firing. */
     for (struct debounced_trigger *debounced = flight->triggers;
          debounced < flight->triggers + flight->options.conditions->count; debounced++) {
+        if (debounced->id && time_ns > debounced->trigger.worst_ns + JUDGE_AFTER_NS)
+            judge(flight, debounced);
         if (time_ns > debounced->trigger.last_ns + TRIGGER_AFTER_NS)
             close_trigger(flight, debounced);
-        else if (time_ns > debounced->trigger.time_ns + 2 * TRIGGER_AFTER_NS)
+        else if (debounced->id && time_ns > debounced->trigger.time_ns + 2 * TRIGGER_AFTER_NS)
             announce(flight, debounced);
     }
 }

@@ -38,6 +38,7 @@ void evaluator_open(struct trigger_evaluator *evaluator)
     session_set_long_running(evaluator->session);
     evaluator->session->keep_dead_ns = 0;
     evaluator->session->history_budget = evaluator->session->span_budget = SESSION_BYTES;
+    evaluator->session->sample_budget = evaluator->session->slow_budget = SESSION_BYTES / 4;
     window_open(&evaluator->window, evaluator->session);
 }
 
@@ -171,16 +172,24 @@ static void check_open(struct trigger_evaluator *evaluator, const struct update 
     }
 }
 
+/* The sums of facets would keep each in the catalog for good, and causes need none of them. */
+static void add_to_session(const struct trigger_evaluator *evaluator, const struct update *update)
+{
+    struct update part = *update;
+    part.changes = (__typeof__(part.changes)){0};
+    VEC_EACH (change, &update->changes)
+        if (!path_is_facet(change->path) ||
+            (evaluator->watches_warnings && change->path->key.kind != KIND_FUNCTION))
+            vec_push(&part.changes, *change);
+    session_sink(evaluator->session).update(evaluator->session, &part);
+    vec_free(&part.changes);
+}
+
 void evaluator_add_update(struct trigger_evaluator *evaluator, const struct update *update)
 {
     if (!evaluator->first_ns)
         evaluator->first_ns = update->snapshot.time_ns;
-    if (evaluator->watches_warnings) {
-        /* No warning needs slow instances, which the session would keep. */
-        struct update without_slow = *update;
-        without_slow.slow.count = 0;
-        session_sink(evaluator->session).update(evaluator->session, &without_slow);
-    }
+    add_to_session(evaluator, update);
 
     bool lacks_spans = false;
     VEC_EACH (batch, &update->batches) {
@@ -261,10 +270,8 @@ void evaluator_add_moment(struct trigger_evaluator *evaluator, int64_t time_ns)
     forget_old_instances(evaluator);
     evaluator->first_ns = evaluator->first_ns ? evaluator->first_ns : time_ns;
     evaluator->newest_ns = time_ns;
-    if (!evaluator->watches_warnings)
-        return;
     session_sink(evaluator->session).moment(evaluator->session, time_ns);
-    if (time_ns - evaluator->checked_ns >= WARNING_CHECK_NS)
+    if (evaluator->watches_warnings && time_ns - evaluator->checked_ns >= WARNING_CHECK_NS)
         check_warnings(evaluator);
 }
 

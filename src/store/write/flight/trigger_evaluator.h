@@ -3,7 +3,7 @@
  *
  * An instance that takes too long can show in three ways: as an open task, as a span or, if its
  * span was lost, only in a histogram. It fires once, even if it shows in several ways. Warnings
- * are worked out by the model, so for those the updates also go into a small session.
+ * and causes are worked out by the model, so the updates also go into a small session.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "tui/screens/shared/call_chain.h"
 
 #include "tui/screens/shared/detail.h"
+#include "tui/screens/shared/hot_lines.h"
 #include "util/text.h"
 
 typedef VEC(const struct call *) call_list;
@@ -141,10 +142,19 @@ void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_
         end = end->first_child;
     call_list stack = list_chain(NULL, end, order);
 
+    /* A function of libc has no lines, so those of its caller are shown. */
+    const struct call *located = call;
+    while (order == CALLS_BOTTOM_UP && located != end &&
+           (!strchr(location_of(located), ':') || call_is_library_wrapper(located)))
+        located = located->first_child;
+
     const char *const subtitle = scratch_printf(
         "%s sample%s; its heaviest stack%s, innermost first", format_count(call->total.count).text,
         plural(call->total.count), stack.count ? wait_of(stack.items[0], rect.width / 2) : "");
     rect = detail_title(rect, call->name, subtitle);
+    const int lines =
+        hot_lines_draw((struct rect){rect.y, rect.x, rect.height / 2, rect.width}, located);
+    rect = rect_below(rect, lines + (lines && rect.height - lines > (int)stack.count));
     const int height = MAX(rect.height, 1), count = (int)MIN(stack.count, INT16_MAX);
     const int column_total =
         CLAMP((count + height - 1) / height, 1, MAX(rect.width / MIN_COLUMN_WIDTH, 1));

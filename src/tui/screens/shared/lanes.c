@@ -103,8 +103,43 @@ static enum bar_emphasis emphasis_of(const struct lanes *lanes, const struct lan
     return lanes_is_relative(lanes, lane, mark) ? EMPHASIS_RELATED : EMPHASIS_NONE;
 }
 
+/* Running is a column as high as its share of the cell. The shapes differ without colour too. */
+static void put_state(struct pen *pen, enum sample_state state, double cover)
+{
+    enum { FULL_LEVEL = 6 }; /* it leaves a gap to the lane above */
+    pen_put(pen, theme(ROLE_RUNNING + state),
+            state == SAMPLE_RUNNING ? glyphs->levels[2 + (int)(cover * (FULL_LEVEL - 2) + 0.5)]
+            : state == SAMPLE_READY ? glyphs->shades[cover > 0.5]
+                                    : glyphs->states[SAMPLE_BLOCKED]);
+}
+
+/* A thin line, beneath the tasks of a thread. */
+static void draw_state_line(const struct lanes *lanes, const struct lane *lane, struct pen pen,
+                            struct pixel *pixels)
+{
+    timeline_paint_states(&lanes->layout, lane, pixels);
+    for (const struct pixel *pixel = pixels; pixel < pixels + lanes->layout.width; pixel++) {
+        const enum sample_state state =
+            pixel->sample && pixel->cover > 1.0 / 3 ? pixel->sample->state : SAMPLE_BLOCKED;
+        pen_put(&pen, theme(ROLE_RUNNING + state), pixel->sample ? glyphs->states[state] : " ");
+    }
+}
+
+void lanes_put_legend(struct pen *pen)
+{
+    for (enum sample_state state = 0; state < SAMPLE_STATES; state++) {
+        put_state(pen, state, 1);
+        put_state(pen, state, 1);
+        pen_printf(pen, theme(ROLE_DIM), " %s  ", sample_state_name(state));
+    }
+}
+
 static void put_pixel(struct pen *pen, const struct pixel *pixel)
 {
+    if (pixel->type == PIXEL_STATE) {
+        put_state(pen, pixel->sample->state, pixel->cover);
+        return;
+    }
     const attr_t color =
         pixel->mark ? theme_name_bar(pixel->mark->span->path->key.name) : theme(ROLE_DIM);
     const char *const shapes[] = {[PIXEL_IDLE] = " ",
@@ -225,6 +260,16 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
             pen_shorten(&gutter, theme(role), lanes_title(view, lane), 1);
         timeline_paint(layout, row, pixels);
         draw_row(lanes, lane, pen, pixels, has_cursor);
+        if (has_blanks && !lanes->is_preview && lane->thread && !lane->is_of_states &&
+            !lane->clock && row == lane->first_row + lane->rows - 1 &&
+            pen.y + 1 < rect.y + rect.height)
+            draw_state_line(lanes, lane, (struct pen){pen.y + 1, pen.x, .right = pen.right},
+                            pixels);
+    }
+    if (lanes->is_preview && layout->rows && vec_last(&layout->lanes)->is_of_states &&
+        pen.y + 1 < rect.y + rect.height) {
+        pen.y = MIN(pen.y + 2, rect.y + rect.height - 1);
+        lanes_put_legend(&pen);
     }
     mark_hidden_rows(lanes, rect, lines);
     if (!layout->rows) {

@@ -45,6 +45,9 @@ const char *lanes_title(const struct view *view, const struct lane *lane);
 /* Whether a mark is an instance of `lanes->row`. */
 bool lanes_is_of_row(const struct lanes *lanes, const struct mark *mark);
 
+/* Says how the states of a thread are drawn. */
+void lanes_put_legend(struct pen *pen);
+
 /* The height that the lanes need with a blank line after each. */
 int lanes_spaced_height(const struct lanes *lanes);
 void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect);

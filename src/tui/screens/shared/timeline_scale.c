@@ -70,7 +70,9 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
             const struct span *const bar =
                 pixels[i].type == PIXEL_BAR ? pixels[i].mark->span : NULL;
             const bool is_filled = bar && bar->end_ns - bar->begin_ns >= screen_ns;
-            const bool is_empty = pixels[i].type == PIXEL_IDLE || (tasks_repeat && is_filled);
+            const bool is_empty = pixels[i].type == PIXEL_IDLE ||
+                                  (tasks_repeat && pixels[i].type == PIXEL_STATE) ||
+                                  (tasks_repeat && is_filled);
             used |= (unsigned)!is_empty << i;
         }
     }
@@ -85,12 +87,13 @@ static int64_t widen_for_pool(const struct view *view, const struct scope *scope
 {
     for (;; cell_ns = scale_round(cell_ns + 1)) {
         struct timeline layout;
-        size_t used = 0;
+        size_t used = 0, lanes = 0;
         timeline_build(&layout, &view->window, scope, view->summary.life.to_ns - width * cell_ns,
                        cell_ns, width);
-        VEC_EACH (lane, &layout.lanes)
+        VEC_EACH (lane, &layout.lanes) {
             used += lane->marks.count > 0;
-        const size_t lanes = layout.lanes.count;
+            lanes += !lane->is_of_states;
+        }
         timeline_free(&layout);
         if (lanes < TIMELINE_POOL_LANES || used >= lanes * 3 / 4 || cell_ns >= max_ns)
             return cell_ns;
