@@ -3,13 +3,15 @@ tests_unit_suite_SOURCES = \
 	tests/unit/model/data/collect.c tests/unit/model/data/stats.c \
 	tests/unit/model/diff/comparison.c tests/unit/model/findings/changed.c \
 	tests/unit/model/findings/gc.c tests/unit/model/findings/gil.c \
-	tests/unit/model/findings/group.c tests/unit/model/findings/hangs.c \
-	tests/unit/model/findings/hot_code.c tests/unit/model/findings/imbalance.c \
+	tests/unit/model/findings/group.c tests/unit/model/findings/handoff.c \
+	tests/unit/model/findings/hangs.c tests/unit/model/findings/hot_code.c \
+	tests/unit/model/findings/idle.c tests/unit/model/findings/imbalance.c \
 	tests/unit/model/findings/judge.c tests/unit/model/findings/memory.c \
 	tests/unit/model/findings/page_faults.c tests/unit/model/findings/played.c \
 	tests/unit/model/findings/played.h tests/unit/model/findings/queue.c \
 	tests/unit/model/findings/repeated.c tests/unit/model/findings/scene.c \
 	tests/unit/model/findings/scene.h tests/unit/model/findings/tail.c \
+	tests/unit/model/findings/waited.h tests/unit/model/findings/waits.c \
 	tests/unit/model/fixture.c tests/unit/model/fixture.h tests/unit/model/history/packed.c \
 	tests/unit/model/history/samples.c tests/unit/model/history/session.c \
 	tests/unit/model/history/slow_store.c tests/unit/model/history/window.c \
@@ -23,6 +25,7 @@ tests_unit_suite_SOURCES = \
 	tests/unit/reader/python/fake_python.h tests/unit/reader/python/python_stack.c \
 	tests/unit/reader/sampler/budget.c tests/unit/reader/sampler/run_state.c \
 	tests/unit/reader/sampler/segment_tasks.c tests/unit/reader/sampler/stack_paths.c \
+	tests/unit/reader/system/cpu_quota.c tests/unit/reader/system/sockets.c \
 	tests/unit/reader/timebase.c tests/unit/reader/unwind/unwind.c \
 	tests/unit/reader/unwind/x86.c tests/unit/store/encodings.c \
 	tests/unit/store/flight_recorder.c tests/unit/store/growth.c \

@@ -87,6 +87,14 @@ static inline bool path_is_facet(const struct path *path)
     return path->key.kind >= KINDS;
 }
 
+/* Whether it is `outer`, or beneath it. */
+static inline bool path_is_within(const struct path *path, const struct path *outer)
+{
+    while (path && path != outer)
+        path = path->key.parent;
+    return path != NULL;
+}
+
 /* Whether it is an ordinary nested task, and so makes its thread busy. */
 static inline bool path_is_ordinary_task(const struct path *path)
 {

@@ -106,7 +106,7 @@ static bool is_helper(const struct thread_time *consumer)
             return false;
         waiting_ns += time->ready_ns + time->unseen_ns;
         VEC_EACH (each, &time->waits)
-            waiting_ns += wait_is_for_handoff(&each->wait) ? each->ns : 0;
+            waiting_ns += wait_is_for_handoff(&each->wait) || wait_is_for_lock(&each->wait) ? each->ns : 0;
     }
     return consumer->thread->state.tid != consumer->process->identity.pid &&
            waiting_ns > consumer->all_ns / 50 * 49;
@@ -185,7 +185,7 @@ static void judge_tasks(const struct profile *profile, const struct rule_subject
 
 void find_handoff(const struct profile *profile)
 {
-    static const struct wait_rule rule = {is_fed, bottleneck_subject, .claim = claim_handoff};
+    static const struct wait_rule rule = {is_fed, bottleneck_subject, claim_handoff};
     VEC_EACH (subject, &profile->subjects) {
         if (profile->has_stacks)
             wait_rule_apply(&rule, profile, subject);

@@ -11,18 +11,18 @@ static bool is_for_lock(const struct task_time *time, const struct observed_wait
     return seen->wait.type == WAIT_ON_MUTEX || seen->wait.type == WAIT_ON_RWLOCK;
 }
 
-/* Null if the holder's thread is not known, or was not seen in that task. */
-static const struct rule_subject *holder_subject(const struct profile *profile,
-                                                 const struct wait *wait)
+/* The largest row of the holder's task, or else its pool. Null if that had no time. */
+static const struct rule_subject *holder_subject(const struct profile *profile, const struct wait *wait)
 {
-    const struct thread_time *const holder = profile_thread_time(profile, wait->id);
-    if (!holder)
-        return NULL;
-    MAP_EACH (const struct task_time, time, &holder->tasks)
-        if (time->task ? wait->detail && strcmp(time->task->title, wait->detail) == 0
-                       : !wait->detail)
-            return subject_of_time(profile, time);
-    return NULL;
+    if (!wait->detail) {
+        const struct thread_time *const holder = profile_thread_time(profile, wait->id);
+        return holder ? profile_outside(profile, holder->thread) : NULL;
+    }
+    const struct rule_subject *found = NULL;
+    VEC_EACH (subject, &profile->subjects)
+        if (subject->row && strcmp(subject->name, wait->detail) == 0 && (!found || subject->total_ns > found->total_ns))
+            found = subject;
+    return found;
 }
 
 /* The threads of a pool take turns, so the task or the pool is the cause, and no one thread. */
@@ -103,8 +103,7 @@ static bool claim_marked(const struct profile *profile, const struct lock *lock,
 
 void find_lock(const struct profile *profile)
 {
-    static const struct wait_rule rule = {is_for_lock, holder_of, claim_sampled,
-                                          .has_short_waits = true};
+    static const struct wait_rule rule = {is_for_lock, holder_of, claim_sampled};
     /* A marked lock is often a mutex too. Its figures are exact, so its samples are left out. */
     struct map explained = {0};
     lock_list locks = locks_in_scope(profile->window, &profile->scope);

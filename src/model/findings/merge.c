@@ -3,13 +3,6 @@
 /* Claims are compared in pairs, so only the largest are kept. Nobody reads further than this. */
 enum { MAX_CLAIMS = 512 };
 
-static bool is_within(const struct path *path, const struct path *outer)
-{
-    while (path && path != outer)
-        path = path->key.parent;
-    return path != NULL;
-}
-
 static bool is_urgent(const struct claim *claim)
 {
     return finding_stake(claim->finding.code) == STAKE_URGENT;
@@ -48,7 +41,7 @@ static bool has_same_cause(const struct finding *a, const struct finding *b)
 
 static bool are_nested(const struct finding *a, const struct finding *b)
 {
-    return is_within(a->path, b->path) || is_within(b->path, a->path);
+    return path_is_within(a->path, b->path) || path_is_within(b->path, a->path);
 }
 
 /* Whether two claims of one code say the same, each of its own task, thread or process. */
@@ -79,7 +72,7 @@ static void merge_repeats(struct claim *first, const struct claim *end)
             kept->ns = first->rank_ns = amount_add(kept->ns, more->ns);
             in_processes += kept->process != more->process;
             in_tasks += kept->process == more->process && first->subject != other->subject;
-        } else if (is_within(more->path, kept->path) && more->ns >= kept->ns / 5 * 4) {
+        } else if (path_is_within(more->path, kept->path) && more->ns >= kept->ns / 5 * 4) {
             const struct claim parent = *first;
             *first = *other;
             *other = parent;
@@ -107,7 +100,7 @@ static bool explains(const struct claim *claim, const struct claim *victim)
     if (!culprit->row)
         return claim->subject == culprit;
     return claim->finding.process == culprit->process &&
-           is_within(claim->finding.path, culprit->row->path);
+           path_is_within(claim->finding.path, culprit->row->path);
 }
 
 /*

@@ -22,7 +22,6 @@ static void claim_peer(const struct profile *profile, const struct rule_subject 
 
 void find_network(const struct profile *profile)
 {
-    static const struct wait_rule rule = {is_on_network, wait_object_as_cause, claim_peer,
-                                          .has_short_waits = true};
+    static const struct wait_rule rule = {is_on_network, wait_object_as_cause, claim_peer};
     wait_rule_apply_to_all(&rule, profile);
 }

@@ -47,7 +47,6 @@ static void claim_sleep(const struct profile *profile, const struct rule_subject
 
 void find_sleep(const struct profile *profile)
 {
-    static const struct wait_rule rule = {is_sleep, sleeper_name, claim_sleep,
-                                          .has_short_waits = true};
+    static const struct wait_rule rule = {is_sleep, sleeper_name, claim_sleep};
     wait_rule_apply_to_all(&rule, profile);
 }

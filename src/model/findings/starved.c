@@ -69,7 +69,7 @@ static bool is_victim(const struct rule_subject *subject, const struct rule_subj
                    rival_ns = totals_split(&rival->self).cpu_ns;
     if (own_ns < rival_ns / 4 * 3 || rival_ns < own_ns / 4 * 3)
         return own_ns < rival_ns;
-    return subject->process->identity.pid <= rival->process->identity.pid;
+    return subject->process == rival->process ? subject < rival : subject->process->identity.pid < rival->process->identity.pid;
 }
 
 static void append_rival(struct claim *claim, const struct wait *wait)
@@ -95,16 +95,17 @@ static void append_rival(struct claim *claim, const struct wait *wait)
     }
 }
 
-static void judge_subject(const struct profile *profile, const struct rule_subject *subject)
+/* Returns whether it made a claim. */
+static bool judge_subject(const struct profile *profile, const struct rule_subject *subject)
 {
     const uint64_t ns = totals_split(&subject->self).ready_ns;
     if (!totals_are_starved(&subject->self) || (double)ns < MIN_SHARE * (double)subject->total_ns ||
         !is_worth_telling(profile, ns))
-        return;
+        return false;
     const struct wait *const wait = main_rival(subject);
     const struct rule_subject *const rival = wait ? subject_of_rival(profile, wait) : NULL;
     if (!is_victim(subject, rival))
-        return;
+        return false;
     struct claim *const claim = claim_add(
         profile, subject,
         (struct finding){FINDING_STARVED, .advice = ADVICE, .ns = ns, .cause = "a CPU"},
@@ -113,10 +114,17 @@ static void judge_subject(const struct profile *profile, const struct rule_subje
     claim->culprit = rival == subject ? NULL : rival;
     if (wait)
         append_rival(claim, wait);
+    return true;
 }
 
+/* Where tasks are starved, the unmarked threads that wait beside them add nothing. */
 void find_starved(const struct profile *profile)
 {
-    VEC_EACH (subject, &profile->subjects)
-        judge_subject(profile, subject);
+    bool has_starved_task = false;
+    VEC_EACH (subject, &profile->subjects) {
+        if (subject->row)
+            has_starved_task |= judge_subject(profile, subject);
+        else if (!has_starved_task)
+            judge_subject(profile, subject);
+    }
 }

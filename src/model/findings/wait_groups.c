@@ -3,7 +3,7 @@
 #include "model/findings/site.h"
 
 /* Fewer samples with a known cause than this cannot stand for those without. */
-enum { MIN_KNOWN = 3, MAX_SHORT_SLEEP_US = 2000 };
+enum { MIN_KNOWN = 3 };
 
 static void group_add(struct wait_group *group, const struct task_time *time,
                       const struct observed_wait *seen)
@@ -20,24 +20,6 @@ static void group_add(struct wait_group *group, const struct task_time *time,
 static struct totals blocked_totals(uint64_t count, uint64_t ns)
 {
     return (struct totals){count, ns, .measures = {.measured_ns = ns, .blocked_ns = ns}};
-}
-
-/* Sleeps that were too short to see are taken to be like the seen ones, if those are all short. */
-static void add_unseen(struct wait_group *all, const struct rule_subject *subject)
-{
-    uint64_t seen_ns = 0, short_ns = 0, unseen_ns = 0;
-    VEC_EACH (time, &subject->times) {
-        unseen_ns += (*time)->unseen_ns;
-        VEC_EACH (each, &(*time)->waits) {
-            const struct wait *const wait = &each->wait;
-            seen_ns += each->ns;
-            short_ns += wait->type == WAIT_ON_SLEEP && wait->id > MAX_SHORT_SLEEP_US ? 0 : each->ns;
-        }
-    }
-    if (all->count >= MIN_KNOWN && MIN(all->sampled_ns, short_ns) > seen_ns / 10 * 9) {
-        all->count += (uint64_t)((double)all->count * (double)unseen_ns / (double)all->sampled_ns);
-        all->sampled_ns += unseen_ns;
-    }
 }
 
 /* Waits whose cause is unknown are shared among the known causes, in proportion. */
@@ -61,8 +43,6 @@ static struct wait_groups sum_waits(const struct wait_rule *rule, const struct p
             group_add(&known, *time, each);
         }
     }
-    if (rule->has_short_waits)
-        add_unseen(&groups.all, subject);
     const bool stands_for_all = known.count >= MIN_KNOWN && known.sampled_ns;
     const double scale =
         stands_for_all ? (double)groups.all.sampled_ns / (double)known.sampled_ns : 1;
@@ -76,8 +56,7 @@ static struct wait_groups sum_waits(const struct wait_rule *rule, const struct p
     return groups;
 }
 
-/* Snapshots are few. So they must nearly all agree, and then they stand for all the blocked time.
- */
+/* Snapshots are few, so most must agree. Then they stand for all of the blocked time. */
 static bool judge_snapshots(const struct profile *profile, const struct rule_subject *subject,
                             struct wait_group *group)
 {

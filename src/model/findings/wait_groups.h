@@ -26,7 +26,6 @@ struct wait_rule {
     /* Gets each significant cause; or failing any, all of the waits with a null `cause`. */
     void (*claim)(const struct profile *profile, const struct rule_subject *subject,
                   const struct wait_group *group);
-    bool has_short_waits; /* the sleeps that were too short to see may be of its type too */
 };
 
 void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile,

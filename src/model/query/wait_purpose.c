@@ -126,21 +126,6 @@ static bool is_for_answer(const struct wait_place *place, const struct observed_
     return wait->type == WAIT_ON_SLEEP && sleep_is_delay(place, seen, thread_takes_requests);
 }
 
-/* Without stacks nothing says who ends a wait, so any thread that is always on a CPU may do so. */
-static bool has_busy_thread(const struct wait_place *place)
-{
-    const struct process *const process = place->owner->process;
-    const struct period period = place->survey->window->period;
-    const struct snapshot *const last = process_at(process, period.to_ns);
-    VEC_EACH (thread, &last->threads) {
-        const int64_t end_ns = thread->end_ns ? thread->end_ns : last->until_ns;
-        const int64_t life_ns = end_ns - MAX(thread->begin_ns, period.from_ns);
-        if (life_ns > 0 && process_cpu_ns(process, thread, period.from_ns) > life_ns / 3)
-            return true;
-    }
-    return false;
-}
-
 /* What can be told from one thread alone. */
 static enum wait_purpose purpose_of(const struct wait_place *place,
                                     const struct observed_wait *seen, bool thread_takes_requests)
@@ -155,7 +140,7 @@ static enum wait_purpose purpose_of(const struct wait_place *place,
     const bool may_be_answered =
         wait->type == WAIT_ON_SOCKET || wait->type == WAIT_ON_BARRIER ||
         wait->type == WAIT_ON_JOIN ||
-        (!seen->stack && wait_is_for_handoff(wait) && has_busy_thread(place));
+        (wait_is_for_handoff(wait) && place->owner->may_have_producer);
     return may_be_answered && recurs(place, wait) ? PURPOSE_UNCLEAR : PURPOSE_WORK;
 }
 
@@ -208,6 +193,19 @@ static bool has_waker(const struct wait *wait)
     return wait_is_for_handoff(wait) || (wait->type == WAIT_ON_CHILD && wait->detail);
 }
 
+/* A thread that is woken and gets nothing done has only had a signal, or a broadcast for others. */
+static bool makes_progress(const struct thread_time *owner)
+{
+    MAP_EACH (const struct task_time, time, &owner->tasks) {
+        if (time->working_ns || ended_in_life(owner->process, time->task).count)
+            return true;
+        VEC_EACH (each, &time->waits)
+            if (!has_waker(&each->wait))
+                return true;
+    }
+    return false;
+}
+
 /* The saturated thread that ends most of a task's waits for a handoff, or null. */
 static const struct thread_time *find_producer(const struct wait_place *place,
                                                const struct map *index)
@@ -236,7 +234,8 @@ static const struct thread_time *find_producer(const struct wait_place *place,
             producer = *waker;
         }
     }
-    return fed_ns > ended_ns / 5 * 3 && ended_ns > all_ns / 4 ? producer : NULL;
+    const bool is_fed = fed_ns > ended_ns / 5 * 3 && ended_ns > all_ns / 4;
+    return is_fed && makes_progress(place->owner) ? producer : NULL;
 }
 
 /* Returns whether any task gained a producer. Its thread may then be saturated in its turn. */

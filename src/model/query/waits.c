@@ -1,6 +1,7 @@
 #include "model/query/waits.h"
 
 #include "model/data/pseudo.h"
+#include "model/query/activity.h"
 #include "model/query/calls.h"
 #include "model/query/locks.h"
 #include "util/text.h"
@@ -61,6 +62,33 @@ static void add_stack(struct thread_time *owner, const struct path *stack,
         vec_push(&time->waits, seen);
 }
 
+/* How much of such waits may have gone unseen, at most, for each part that was seen. */
+static double unseen_ratio(const struct observed_wait *seen)
+{
+    enum { MIN_SAMPLES = 3, HALF_SEEN_US = 400 };
+    const struct wait *const wait = &seen->wait;
+    if (seen->count < MIN_SAMPLES || wait->type == WAIT_ON_FILE || wait->type == WAIT_ON_CHILD)
+        return 0;
+    const double shortness = wait->type == WAIT_ON_SLEEP && wait->id > 0 ? (double)HALF_SEEN_US / wait->id : 1;
+    return shortness * shortness;
+}
+
+/* A wait goes unseen if it ends while its stack is copied, so the shortest get most of that time. */
+static void share_unseen(struct task_time *time)
+{
+    double most_ns = 0;
+    VEC_EACH (each, &time->waits)
+        most_ns += unseen_ratio(each) * (double)each->ns;
+    const double part = MIN((double)time->unseen_ns / MAX(most_ns, 1), 1);
+    VEC_EACH (each, &time->waits) {
+        const double ratio = part * unseen_ratio(each);
+        const uint64_t ns = MIN((uint64_t)(ratio * (double)each->ns), time->unseen_ns);
+        each->count += (uint64_t)(ratio * (double)each->count);
+        each->ns += ns;
+        time->unseen_ns -= ns;
+    }
+}
+
 /* Returns false if the process has no stacks in the window. */
 static bool add_stacks(struct wait_survey *survey, const struct process *process)
 {
@@ -82,31 +110,11 @@ static bool add_stacks(struct wait_survey *survey, const struct process *process
     return owner != NULL;
 }
 
-/* As much as the name of a system call tells. A read, for one, may be of anything. */
-static enum wait_type type_of_call(const char *call)
-{
-    static const struct {
-        const char *glob;
-        enum wait_type type;
-    } types[] = {
-        {"futex", WAIT_ON_CONDITION},  {"*sync*", WAIT_ON_FILE},    {"pread*", WAIT_ON_FILE},
-        {"pwrite*", WAIT_ON_FILE},     {"flock", WAIT_ON_FILE},     {"connect", WAIT_ON_PEER},
-        {"recv*", WAIT_ON_SOCKET},     {"send*", WAIT_ON_SOCKET},   {"accept*", WAIT_ON_LISTENER},
-        {"epoll_*", WAIT_ON_EVENTS},   {"*poll", WAIT_ON_SOCKET},   {"*select*", WAIT_ON_SOCKET},
-        {"pause", WAIT_ON_EVENTS},     {"rt_sig*", WAIT_ON_EVENTS}, {"wait*", WAIT_ON_CHILD},
-        {"*nanosleep", WAIT_ON_SLEEP},
-    };
-    for (size_t i = 0; i < LENGTH(types); i++)
-        if (glob_matches(types[i].glob, call))
-            return types[i].type;
-    return WAIT_ON_UNKNOWN;
-}
-
 static struct wait wait_in_snapshot(const struct snapshot *snapshot,
                                     const struct thread_state *thread)
 {
     if (!thread->holder_tid)
-        return (struct wait){.type = (uint16_t)type_of_call(thread->waits_in)};
+        return (struct wait){.type = (uint16_t)thread->wait_type};
     const struct thread_state *const holder = thread_mutex_holder(snapshot, thread);
     const struct open_task *const task = holder ? thread_current_task(snapshot, holder) : NULL;
     return (struct wait){holder ? holder->name : NULL, task ? task->path->title : NULL,
@@ -142,6 +150,16 @@ static sightings list_sightings(const struct window *window, const struct proces
     return list;
 }
 
+static bool is_busy(const struct window *window, const struct process *process, const struct table *table)
+{
+    double ns = 0;
+    VEC_EACH (row, &table->rows) {
+        const struct split split = totals_split(&(*row)->self);
+        ns += (double)(split.cpu_ns + split.ready_ns);
+    }
+    return MAX(ns, activity_process_cpu_ns(window, process)) > 0.6 * (double)table->window_ns;
+}
+
 static void add_snapshots(struct wait_survey *survey, const struct process *process)
 {
     sightings list = list_sightings(survey->window, process);
@@ -154,14 +172,16 @@ static void add_snapshots(struct wait_survey *survey, const struct process *proc
     struct table table;
     table_build(&table, survey->window, &(struct scope){.process = process->identity.id},
                 &(struct table_options){.shape = SHAPE_NESTING});
+    const bool may_have_producer = is_busy(survey->window, process, &table);
     VEC_EACH (each, &list) {
         const struct row *const row = table_find(&table, each->task);
         const struct split split = row ? totals_split(&row->self) : (struct split){0};
         const uint64_t count = *MAP_GET(uint64_t, &counts, each->task);
         if (!split.blocked_ns)
             continue;
-        struct task_time *const time = add_task_time(thread_time_for(survey, process, each->thread),
-                                                     each->task, row->self_ns / count);
+        struct thread_time *const owner = thread_time_for(survey, process, each->thread);
+        struct task_time *const time = add_task_time(owner, each->task, row->self_ns / count);
+        owner->may_have_producer = may_have_producer;
         time->working_ns += split.cpu_ns / count;
         time->ready_ns += split.ready_ns / count;
         vec_push(&time->waits, each->seen)->ns = split.blocked_ns / count;
@@ -179,6 +199,10 @@ void wait_survey_build(struct wait_survey *survey, const struct window *window,
     VEC_EACH (process, &window->session->processes)
         if (process_is_in(*process, window->period) && !add_stacks(survey, *process))
             add_snapshots(survey, *process);
+    MAP_EACH (const struct thread_time, thread, &survey->threads)
+        MAP_EACH (struct task_time, time, &thread->tasks)
+            if (time->unseen_ns)
+                share_unseen(time);
     wait_survey_classify(survey);
 }
 

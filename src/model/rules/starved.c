@@ -11,7 +11,7 @@ bool totals_are_starved(const struct totals *totals)
            split.ready_ns >= totals->sum_ns / 10;
 }
 
-/* Names the starved task that waited longest, which is usually an outermost task. */
+/* Names the starved task that waited longest, or the innermost that has nearly all of that wait. */
 static void check_process(process_warnings *list, const struct rule_input *input)
 {
     struct map by_path = {0};
@@ -27,6 +27,17 @@ static void check_process(process_warnings *list, const struct rule_input *input
         const struct totals gain = net_totals_gain(net_totals);
         if (totals_are_starved(&gain) && gain.measures.ready_ns > of_worst.measures.ready_ns) {
             worst = *(const struct path *const *)map_key(net_totals);
+            of_worst = gain;
+        }
+    }
+    const struct path *const outermost = worst;
+    const uint64_t nearly_all_ns = of_worst.measures.ready_ns / 4 * 3;
+    MAP_EACH (const struct net_totals, net_totals, &by_path) {
+        const struct path *const path = *(const struct path *const *)map_key(net_totals);
+        const struct totals gain = net_totals_gain(net_totals);
+        if (outermost && path->depth > worst->depth && totals_are_starved(&gain) &&
+            gain.measures.ready_ns >= nearly_all_ns && path_is_within(path, outermost)) {
+            worst = path;
             of_worst = gain;
         }
     }

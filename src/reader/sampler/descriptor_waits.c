@@ -188,7 +188,7 @@ struct wait wait_on_select(struct sampled_process *process, const uint64_t argum
 struct wait wait_on_epoll(struct sampled_process *process, int fd)
 {
     struct process_waits *const known = &process->waits;
-    const int64_t now_ns = process->sampler->now_ns;
+    const int64_t now_ns = timebase_now();
     const struct wait events = {.type = WAIT_ON_EVENTS};
     if (fd == known->server_epoll && now_ns - known->server_epoll_ns < SERVER_EPOLL_RECHECK_NS)
         return events;

@@ -8,6 +8,7 @@
 #include "reader/sampler/python_samples.h"
 #include "reader/sampler/refusals.h"
 #include "reader/sampler/samples.h"
+#include "reader/sampler/wait_objects.h"
 #include "reader/sampler/thread_list.h"
 #include "reader/system/timebase.h"
 
@@ -360,6 +361,8 @@ void sampler_add_to_update(struct sampled_process *process, struct update *updat
     thread_rows_fill(&process->rows, update);
     struct process_access *const access = &process->access;
     blocked_fill_snapshot(access, &update->snapshot, sampler->paths.catalog);
+    if (!sampler->period_ns)
+        wait_objects_fill_snapshot(process, &update->snapshot);
     if (access->syscall_error || access->memory_error)
         refusals_add(process, REFUSED_HOLDERS,
                      access->syscall_error ? access->syscall_error : access->memory_error);

@@ -251,3 +251,24 @@ void wait_objects_add_to_sleep(struct sampled_thread *thread, const struct threa
     limit_objects(&process->waits, &wait);
     sleep->stack = stack_paths_add_wait(&process->sampler->paths, sleep->calls, wait);
 }
+
+void wait_objects_fill_snapshot(struct sampled_process *process, struct snapshot *snapshot)
+{
+    struct map has_task = {0};
+    VEC_EACH (task, &snapshot->open)
+        MAP_GET(bool, &has_task, task->thread);
+    VEC_EACH (state, &snapshot->threads) {
+        if (!state->waits_in || !MAP_FIND(bool, &has_task, state->id))
+            continue;
+        /* Without a stack, all futexes look alike. */
+        if (strcmp(state->waits_in, "futex") == 0) {
+            state->wait_type = WAIT_ON_CONDITION;
+            continue;
+        }
+        struct sampled_thread thread = {process, .tid = process_access_tid(&process->access, state->tid)};
+        const struct thread_wait call = blocked_read_wait(&process->access, thread.tid);
+        if (call.state == WAIT_BLOCKED && call.call != SYS_futex)
+            state->wait_type = on_call(&thread, &call).type;
+    }
+    map_free(&has_task);
+}

@@ -8,3 +8,6 @@
  * can change, and a child can become another program.
  */
 void wait_objects_add_to_sleep(struct sampled_thread *thread, const struct thread_wait *call);
+
+/* For a process that is not sampled, sets `wait_type` in the threads that wait inside a task. */
+void wait_objects_fill_snapshot(struct sampled_process *process, struct snapshot *snapshot);

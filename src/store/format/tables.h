@@ -138,7 +138,8 @@
     X(run_queue_ns, "INTEGER", 2, "NULL") \
     X(waits_in, "TEXT", 2, "NULL") \
     X(holder_tid, "INTEGER", 2, "NULL") \
-    X(stack, "INTEGER REFERENCES facet", 2, "NULL")
+    X(stack, "INTEGER REFERENCES facet", 2, "NULL") \
+    X(wait, "TEXT", 3, "NULL")
 
 /* Facets use the next lists too, in tables where `path` is the id of a facet. */
 #define OPEN_COLUMNS(X) \

@@ -23,6 +23,7 @@ static void add_thread(const struct decoder *decoder, struct snapshot *snapshot,
         .knows_ready = row->run_queue_ns.type != SQL_NULL,
         .ready_ns = sql_to_amount(row->run_queue_ns),
         .waits_in = row->waits_in.type ? decoder_name(decoder, row->waits_in) : NULL,
+        .wait_type = wait_type_named(sql_to_text(row->wait)),
         .holder_tid = sql_to_pid(row->holder_tid),
         .stack = row->stack.type ? decoder_path(decoder, row->stack, true) : NULL};
     if (kernel_state > ' ' && kernel_state <= 'z')

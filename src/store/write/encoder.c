@@ -221,6 +221,7 @@ static void encode_thread(struct encoder *encoder, struct encoded_process *proce
         .kernel_state = sql_if(state[0], sql_text(state)),
         .run_queue_ns = sql_if(thread->knows_ready, sql_amount(thread->ready_ns)),
         .waits_in = sql_text(thread->waits_in),
+        .wait = sql_text(wait_type_name(thread->wait_type)),
         .holder_tid = sql_nonzero(thread->holder_tid),
         .stack = encoder_path_id(encoder, thread->stack)};
     add_to_list(encoder, process, TABLE_THREAD, row.all);

@@ -1,0 +1,76 @@
+#include "unit/model/findings/waited.h"
+
+SCENE_SUITE(handoff);
+
+/* The thread's task waits for 80% of its time, and is woken by `waker`. */
+static int32_t consumer(const char *thread, const char *task, int32_t waker)
+{
+    const int32_t tid = on_thread(thread)->tid;
+    waited(task, "run;take", 800, WAIT_ON_CONDITION, .id = waker, .outcome = OUTCOME_WOKEN);
+    for (int i = 0; i < 4; i++)
+        ran(task, text("run;use%d", i), 50);
+    return tid;
+}
+
+Test(handoff, names_the_thread_that_is_always_busy)
+{
+    consumer("main", "train", busy_thread("loader", "resize"));
+    cr_assert_str_eq(verdict(), "handoff: train waits 80% of its time on a condition, while loader is busy in resize\n");
+}
+
+Test(handoff, follows_a_pipeline_to_its_slowest_stage)
+{
+    consumer("main", "train", consumer("collator", "collate", busy_thread("loader", "resize")));
+    assert_has(verdict(), "while loader is busy in resize (and 1 more like it)\n");
+    cr_assert_eq(scene_findings()->count, 1);
+}
+
+Test(handoff, a_worker_that_a_resting_thread_feeds_gives_none)
+{
+    busy_thread("cruncher", "crunch");
+    const int32_t dispatcher = on_thread("dispatcher")->tid;
+    waited(NULL, "dispatch;accept" LIBC, 1000, WAIT_ON_LISTENER);
+    consumer("worker", "serve", dispatcher);
+    cr_assert_str_empty(verdict());
+}
+
+Test(handoff, of_two_busy_threads_it_names_only_one_whose_task_ends_as_often)
+{
+    consumer("main", "train", busy_thread("cruncher", "crunch"));
+    busy_thread("loader", "resize");
+    cr_assert_str_empty(verdict());
+
+    ended("resize", 50);
+    on_thread("main");
+    ended("train", 49);
+    assert_has(verdict(), "while loader is busy in resize");
+}
+
+Test(handoff, a_thread_that_is_woken_and_does_nothing_gives_none)
+{
+    const int32_t tid = busy_thread("main", "work");
+    on_thread("worker");
+    waited("wait", "run;take", 1000, WAIT_ON_CONDITION, .id = tid, .outcome = OUTCOME_WOKEN);
+    cr_assert_str_empty(verdict());
+}
+
+Test(handoff, a_pipe_leads_to_another_process)
+{
+    waited("train", "main;poll" LIBC, 1000, WAIT_ON_PIPE, .object = "a pipe", .detail = "shop", .id = 200, .outcome = OUTCOME_WOKEN);
+    ended("train", 20);
+    in_process(2);
+    busy_thread("main", "resize");
+    cr_assert_str_eq(verdict(), "handoff: train waits 100% of its time on a pipe, while main (PID 200) is busy in resize\n");
+}
+
+Test(handoff, a_join_of_workers_that_run_side_by_side_gives_none)
+{
+    const int32_t tid = busy_thread("worker-1", "solve");
+    on_thread("main");
+    waited("step", "main;pthread_join" LIBC, 1000, WAIT_ON_JOIN, .object = "worker-1", .id = tid);
+    ended("step", 5);
+    assert_has(verdict(), "step waits 100% of its time to join a thread, while worker-1 is busy in solve");
+
+    busy_thread("worker-2", "solve");
+    cr_assert_str_empty(verdict());
+}
