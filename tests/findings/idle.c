@@ -40,7 +40,7 @@ Test(idle, a_wait_for_the_next_request_is_idle_and_the_loop_around_it_is_not)
 
 Test(idle, the_user_can_overrule_it_either_way)
 {
-    json_t *const document = judged("--stacks --idle 'fe*' --idle '!decoy*'", "waits backend");
+    json_t *const document = judged("--stacks --idle 'fe*' --idle '!decoy wait*'", "waits backend");
     assert_no_findings(document);
     cr_assert(is_idle(row(document, "fetch")));
     cr_assert_not(is_idle(row(document, "decoy wait for work")));

@@ -79,6 +79,12 @@ Test(waits, a_sleep_in_a_request_is_named_by_its_function)
                  "sleep: fetch sleeps *% of its time in try_again_later*");
 }
 
+Test(waits, a_loop_of_short_sleeps_is_named)
+{
+    assert_cause(judged("--stacks", "waits short_sleeps"),
+                 "sleep: fetch sleeps *% of its time in try_again_later*");
+}
+
 /* Whatever else the machine runs may take more of the CPU than the planted rival does. */
 static void assert_starved_by(const char *scene, const char *rival)
 {

@@ -61,7 +61,7 @@ struct thread_state {
 
     const char *waits_in; /* the system call that it is blocked in, from catalog_name; or null */
     enum wait_type wait_type; /* what that call waits on; only set while nobody samples */
-    int32_t holder_tid;   /* of the mutex that it waits for; or zero */
+    int32_t holder_tid;       /* of the mutex that it waits for; or zero */
     const struct path *stack; /* the innermost function of its newest sample; or null */
 };
 

@@ -106,7 +106,8 @@ static bool is_helper(const struct thread_time *consumer)
             return false;
         waiting_ns += time->ready_ns + time->unseen_ns;
         VEC_EACH (each, &time->waits)
-            waiting_ns += wait_is_for_handoff(&each->wait) || wait_is_for_lock(&each->wait) ? each->ns : 0;
+            waiting_ns +=
+                wait_is_for_handoff(&each->wait) || wait_is_for_lock(&each->wait) ? each->ns : 0;
     }
     return consumer->thread->state.tid != consumer->process->identity.pid &&
            waiting_ns > consumer->all_ns / 50 * 49;

@@ -12,7 +12,8 @@ static bool is_for_lock(const struct task_time *time, const struct observed_wait
 }
 
 /* The largest row of the holder's task, or else its pool. Null if that had no time. */
-static const struct rule_subject *holder_subject(const struct profile *profile, const struct wait *wait)
+static const struct rule_subject *holder_subject(const struct profile *profile,
+                                                 const struct wait *wait)
 {
     if (!wait->detail) {
         const struct thread_time *const holder = profile_thread_time(profile, wait->id);
@@ -20,7 +21,8 @@ static const struct rule_subject *holder_subject(const struct profile *profile, 
     }
     const struct rule_subject *found = NULL;
     VEC_EACH (subject, &profile->subjects)
-        if (subject->row && strcmp(subject->name, wait->detail) == 0 && (!found || subject->total_ns > found->total_ns))
+        if (subject->row && strcmp(subject->name, wait->detail) == 0 &&
+            (!found || subject->total_ns > found->total_ns))
             found = subject;
     return found;
 }

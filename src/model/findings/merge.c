@@ -125,6 +125,16 @@ static void join_culprit(struct claim *victim, const claim_list *claims)
     }
 }
 
+/* A far smaller claim does not hide a handoff, which says what the cause holds up. */
+static bool covers(const struct claim *claim, const struct claim *other)
+{
+    if (claim->culprit && claim->culprit == other->culprit && claim->subject == other->subject)
+        return true;
+    return has_same_cause(&claim->finding, &other->finding) &&
+           (other->finding.code != FINDING_HANDOFF || is_urgent(claim) ||
+            claim->rank_ns > other->rank_ns / 3);
+}
+
 void claims_merge(claim_list *claims)
 {
     VEC_EACH (claim, claims)
@@ -144,10 +154,7 @@ void claims_merge(claim_list *claims)
     VEC_EACH (claim, claims)
         VEC_EACH (other, claims)
             if (!is_dropped(claim) && !is_dropped(other) &&
-                claim->finding.code < other->finding.code &&
-                (has_same_cause(&claim->finding, &other->finding) ||
-                 (claim->culprit && claim->culprit == other->culprit &&
-                  claim->subject == other->subject)))
+                claim->finding.code < other->finding.code && covers(claim, other))
                 drop(other, claim);
 
     size_t kept = 0;

@@ -69,7 +69,9 @@ static bool is_victim(const struct rule_subject *subject, const struct rule_subj
                    rival_ns = totals_split(&rival->self).cpu_ns;
     if (own_ns < rival_ns / 4 * 3 || rival_ns < own_ns / 4 * 3)
         return own_ns < rival_ns;
-    return subject->process == rival->process ? subject < rival : subject->process->identity.pid < rival->process->identity.pid;
+    return subject->process == rival->process
+               ? subject < rival
+               : subject->process->identity.pid < rival->process->identity.pid;
 }
 
 static void append_rival(struct claim *claim, const struct wait *wait)

@@ -4,6 +4,7 @@
  * ends it, and whether it comes in the middle of some work.
  */
 #include "model/query/waits.h"
+#include "util/text.h"
 
 /* A wait for a handoff is followed through this many stages of a pipeline. */
 enum { MAX_STAGES = 4 };
@@ -35,7 +36,7 @@ static bool is_part_of_work(const struct wait_place *place)
 {
     const struct process *const process = place->owner->process;
     const struct path *const task = place->time->task;
-    if (!task)
+    if (!task || strcasestr(task->key.name, "idle"))
         return false;
     const struct totals own = ended_in_life(process, task);
     const struct split split = totals_split(&own);
@@ -91,8 +92,9 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
     if (thread_takes_requests || is_called_to_retry(seen->stack ? seen->stack : time->task))
         return true;
     const struct totals ended = ended_in_life(place->owner->process, time->task);
-    return is_part_of_work(place) ||
-           (ended.count && totals_split(&ended).cpu_ns > ended.sum_ns / 20) ||
+    const bool also_works =
+        totals_split(&ended).cpu_ns > ended.sum_ns / 20 && time->working_ns > time->all_ns / 50;
+    return is_part_of_work(place) || also_works ||
            sleeps_often_in_each_instance(place, &seen->wait);
 }
 
@@ -107,6 +109,10 @@ static bool has_lasting_child(const struct task_time *time)
 
 static bool child_gives_answer(const struct wait_place *place, const struct wait *wait)
 {
+    /* This is how a script sleeps between its rounds. */
+    if (wait->object && strcmp(wait->object, "sleep") == 0 &&
+        glob_matches("*sh", place->owner->process->identity.name))
+        return false;
     if (!recurs(place, wait))
         return place->time->task && wait->object && !wait->detail;
     return place->time->task || !wait->detail || !has_lasting_child(place->time);
@@ -137,10 +143,9 @@ static enum wait_purpose purpose_of(const struct wait_place *place,
         return PURPOSE_WORK;
     if (wait->type == WAIT_ON_UNKNOWN || is_part_of_work(place))
         return PURPOSE_UNCLEAR;
-    const bool may_be_answered =
-        wait->type == WAIT_ON_SOCKET || wait->type == WAIT_ON_BARRIER ||
-        wait->type == WAIT_ON_JOIN ||
-        (wait_is_for_handoff(wait) && place->owner->may_have_producer);
+    const bool may_be_answered = wait->type == WAIT_ON_SOCKET || wait->type == WAIT_ON_BARRIER ||
+                                 wait->type == WAIT_ON_JOIN ||
+                                 (wait_is_for_handoff(wait) && place->owner->may_have_producer);
     return may_be_answered && recurs(place, wait) ? PURPOSE_UNCLEAR : PURPOSE_WORK;
 }
 

@@ -36,7 +36,7 @@ static bool may_be_part_of_wait(const struct path *stack)
     if (!key->domain[0])
         return strcmp(key->name, STACK_IN_KERNEL) == 0;
     return location_is_libc(key->domain) &&
-           (strstr(key->name, "poll") || strstr(key->name, "select"));
+           (strstr(key->name, "poll") || strstr(key->name, "select") || strstr(key->name, "sleep"));
 }
 
 static void add_stack(struct thread_time *owner, const struct path *stack,
@@ -69,11 +69,13 @@ static double unseen_ratio(const struct observed_wait *seen)
     const struct wait *const wait = &seen->wait;
     if (seen->count < MIN_SAMPLES || wait->type == WAIT_ON_FILE || wait->type == WAIT_ON_CHILD)
         return 0;
-    const double shortness = wait->type == WAIT_ON_SLEEP && wait->id > 0 ? (double)HALF_SEEN_US / wait->id : 1;
+    const double shortness =
+        wait->type == WAIT_ON_SLEEP && wait->id > 0 ? (double)HALF_SEEN_US / wait->id : 1;
     return shortness * shortness;
 }
 
-/* A wait goes unseen if it ends while its stack is copied, so the shortest get most of that time. */
+/* A wait goes unseen if it ends while its stack is copied, so the shortest get most of that time.
+ */
 static void share_unseen(struct task_time *time)
 {
     double most_ns = 0;
@@ -150,7 +152,8 @@ static sightings list_sightings(const struct window *window, const struct proces
     return list;
 }
 
-static bool is_busy(const struct window *window, const struct process *process, const struct table *table)
+static bool is_busy(const struct window *window, const struct process *process,
+                    const struct table *table)
 {
     double ns = 0;
     VEC_EACH (row, &table->rows) {

@@ -42,7 +42,7 @@ struct thread_time {
     const struct thread *thread;
     bool is_sampled;
     bool may_have_producer; /* it has no stacks, and its process is busy enough to be feeding it */
-    struct map tasks; /* struct task_time, by task */
+    struct map tasks;       /* struct task_time, by task */
     uint64_t all_ns;
     uint64_t free_ns; /* in waits that are not for an answer */
 };

@@ -8,8 +8,8 @@
 #include "reader/sampler/python_samples.h"
 #include "reader/sampler/refusals.h"
 #include "reader/sampler/samples.h"
-#include "reader/sampler/wait_objects.h"
 #include "reader/sampler/thread_list.h"
+#include "reader/sampler/wait_objects.h"
 #include "reader/system/timebase.h"
 
 enum {

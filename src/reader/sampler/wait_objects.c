@@ -265,7 +265,8 @@ void wait_objects_fill_snapshot(struct sampled_process *process, struct snapshot
             state->wait_type = WAIT_ON_CONDITION;
             continue;
         }
-        struct sampled_thread thread = {process, .tid = process_access_tid(&process->access, state->tid)};
+        struct sampled_thread thread = {process,
+                                        .tid = process_access_tid(&process->access, state->tid)};
         const struct thread_wait call = blocked_read_wait(&process->access, thread.tid);
         if (call.state == WAIT_BLOCKED && call.call != SYS_futex)
             state->wait_type = on_call(&thread, &call).type;

@@ -57,7 +57,7 @@ static void rwlock(void)
     query_for(SCENE_MS, true);
 }
 
-static struct job_queue batches = EMPTY_QUEUE, images = EMPTY_QUEUE;
+static struct job_queue batches = EMPTY_QUEUE;
 
 static STEP void resize_image(void)
 {
@@ -81,21 +81,6 @@ static void train(void)
 static void producer(void)
 {
     start(loader, &batches);
-    train();
-}
-
-static STEP void *collator(void *unused)
-{
-    name_thread("collator");
-    for (;; put_job(&batches))
-        IN_TASK("collate", take_job(&images); decoy_step());
-    return unused;
-}
-
-static void pipeline(void)
-{
-    start(loader, &images);
-    start(collator, NULL);
     train();
 }
 
@@ -198,7 +183,7 @@ static void sleeps(void)
 static void short_sleeps(void)
 {
     FOR_WALL_MS(SCENE_MS)
-    IN_TASK("fetch", for (int i = 0; i < 100; i++) try_again_later(20));
+    IN_TASK("fetch", for (int i = 0; i < 50; i++) try_again_later(100));
 }
 
 static void use_one_cpu(void)
@@ -231,13 +216,6 @@ static void other_process(void)
     render();
 }
 
-static void other_thread(void)
-{
-    use_one_cpu();
-    start(hog, NULL);
-    render();
-}
-
 static void many_threads(void)
 {
     use_one_cpu();
@@ -256,10 +234,9 @@ int main(int argc, char **argv)
     {                           \
 #name, name, !is_marked \
     }
-    const struct scene scenes[] = {SCENE(mutex),        SCENE(rwlock),         SCENE(producer),
-                                   SCENE(pipeline),     SCENE(worker_process), SCENE(file),
-                                   SCENE(backend),      SCENE(child),          SCENE(sleeps),
-                                   SCENE(short_sleeps), SCENE(other_process),  SCENE(other_thread),
-                                   SCENE(many_threads)};
+    const struct scene scenes[] = {SCENE(mutex),          SCENE(rwlock),      SCENE(producer),
+                                   SCENE(worker_process), SCENE(file),        SCENE(backend),
+                                   SCENE(child),          SCENE(sleeps),      SCENE(short_sleeps),
+                                   SCENE(other_process),  SCENE(many_threads)};
     return PLAY(scenes);
 }

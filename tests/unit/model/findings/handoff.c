@@ -15,7 +15,9 @@ static int32_t consumer(const char *thread, const char *task, int32_t waker)
 Test(handoff, names_the_thread_that_is_always_busy)
 {
     consumer("main", "train", busy_thread("loader", "resize"));
-    cr_assert_str_eq(verdict(), "handoff: train waits 80% of its time on a condition, while loader is busy in resize\n");
+    cr_assert_str_eq(
+        verdict(),
+        "handoff: train waits 80% of its time on a condition, while loader is busy in resize\n");
 }
 
 Test(handoff, follows_a_pipeline_to_its_slowest_stage)
@@ -56,11 +58,13 @@ Test(handoff, a_thread_that_is_woken_and_does_nothing_gives_none)
 
 Test(handoff, a_pipe_leads_to_another_process)
 {
-    waited("train", "main;poll" LIBC, 1000, WAIT_ON_PIPE, .object = "a pipe", .detail = "shop", .id = 200, .outcome = OUTCOME_WOKEN);
+    waited("train", "main;poll" LIBC, 1000, WAIT_ON_PIPE, .object = "a pipe", .detail = "shop",
+           .id = 200, .outcome = OUTCOME_WOKEN);
     ended("train", 20);
     in_process(2);
     busy_thread("main", "resize");
-    cr_assert_str_eq(verdict(), "handoff: train waits 100% of its time on a pipe, while main (PID 200) is busy in resize\n");
+    cr_assert_str_eq(verdict(), "handoff: train waits 100% of its time on a pipe, while main (PID "
+                                "200) is busy in resize\n");
 }
 
 Test(handoff, a_join_of_workers_that_run_side_by_side_gives_none)
@@ -69,7 +73,8 @@ Test(handoff, a_join_of_workers_that_run_side_by_side_gives_none)
     on_thread("main");
     waited("step", "main;pthread_join" LIBC, 1000, WAIT_ON_JOIN, .object = "worker-1", .id = tid);
     ended("step", 5);
-    assert_has(verdict(), "step waits 100% of its time to join a thread, while worker-1 is busy in solve");
+    assert_has(verdict(),
+               "step waits 100% of its time to join a thread, while worker-1 is busy in solve");
 
     busy_thread("worker-2", "solve");
     cr_assert_str_empty(verdict());

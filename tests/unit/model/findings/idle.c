@@ -12,9 +12,11 @@ static const char *idle_names(const struct scope *scope)
     const char *names = "";
     scene_findings();
     wait_survey_build(&survey, &window, scope);
-    table_build(&table, &window, scope, &(struct table_options){.idle = idle_rule_of(&survey), .sorts_idle_last = true});
+    table_build(&table, &window, scope,
+                &(struct table_options){.idle = idle_rule_of(&survey), .sorts_idle_last = true});
     VEC_EACH (row, &table.rows) {
-        cr_assert((*row)->parent || !(*row)->next_sibling || (*row)->is_idle <= (*row)->next_sibling->is_idle);
+        cr_assert((*row)->parent || !(*row)->next_sibling ||
+                  (*row)->is_idle <= (*row)->next_sibling->is_idle);
         names = (*row)->is_idle ? text("%s%s ", names, (*row)->path->title) : names;
     }
     MAP_EACH (const struct thread, thread, &session.processes.items[0]->threads)
@@ -62,6 +64,7 @@ Test(idle, the_last_glob_that_matches_wins_and_a_mark_overrules_them)
 
     struct map marks = {0};
     *(bool *)map_get(&marks, "poll", strlen("poll"), sizeof(bool)) = true;
-    cr_assert_str_eq(idle_names(&(struct scope){.filter = &filter, .idle_marks = &marks}), "poll spin pause main spinner ");
+    cr_assert_str_eq(idle_names(&(struct scope){.filter = &filter, .idle_marks = &marks}),
+                     "poll spin pause main spinner ");
     map_free(&marks);
 }

@@ -12,7 +12,8 @@ static inline void waited_with(const char *task, const char *stack, uint64_t ms,
     if (wait_has_holder(&wait))
         key = path_of(calls, KIND_FUNCTION, "", "[held]")->key;
     key.wait = catalog_wait(&session.catalog, wait);
-    sampled(catalog_path(&session.catalog, &key), wait_is_for_cpu(&wait) ? SCENE_READY : SCENE_BLOCKED, ms);
+    sampled(catalog_path(&session.catalog, &key),
+            wait_is_for_cpu(&wait) ? SCENE_READY : SCENE_BLOCKED, ms);
 }
 
 #define waited(task, stack, ms, wait_type, ...) \

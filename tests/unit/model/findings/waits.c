@@ -1,4 +1,5 @@
 /* The rules lock, file, network, child, sleep and starved. */
+#include "model/rules/warnings.h"
 #include "unit/model/findings/waited.h"
 
 SCENE_SUITE(wait_rules);
@@ -8,11 +9,13 @@ Test(wait_rules, a_lock_names_its_holder_and_then_what_the_holder_waits_on)
     const int32_t tid = on_thread("janitor")->tid;
     waited("compact", "run;flush;fsync" LIBC, 800, WAIT_ON_FILE, .object = "/data/table");
     on_thread("worker");
-    waited("query", "run;get", 400, WAIT_ON_MUTEX, .object = "janitor", .detail = "compact", .id = tid);
+    waited("query", "run;get", 400, WAIT_ON_MUTEX, .object = "janitor", .detail = "compact",
+           .id = tid);
     waited("query", "run;get", 200, WAIT_ON_MUTEX);
     blocked("query", "run;other", 400);
-    cr_assert_str_eq(verdict(), "lock: query waits 60% of its time for a mutex that janitor holds in compact; "
-                                "compact waits 100% of its time in fsync on /data/table, under flush\n");
+    cr_assert_str_eq(verdict(),
+                     "lock: query waits 60% of its time for a mutex that janitor holds in compact; "
+                     "compact waits 100% of its time in fsync on /data/table, under flush\n");
 }
 
 Test(wait_rules, a_task_that_sleeps_while_it_holds_a_lock_is_not_idle)
@@ -20,22 +23,29 @@ Test(wait_rules, a_task_that_sleeps_while_it_holds_a_lock_is_not_idle)
     waited("refresh", "main;nap;usleep" LIBC, 900, WAIT_ON_SLEEP);
     on_thread("worker");
     waited("query", "run;get", 900, WAIT_ON_RWLOCK, .object = "main", .detail = "refresh");
-    assert_has(verdict(), "read-write lock that main holds in refresh; refresh sleeps 100% of its time in nap");
+    assert_has(
+        verdict(),
+        "read-write lock that main holds in refresh; refresh sleeps 100% of its time in nap");
 }
 
 Test(wait_rules, a_lock_with_no_known_holder_is_named_by_where_it_is_taken)
 {
     waited("update", "main;store;pthread_rwlock_wrlock" LIBC, 900, WAIT_ON_RWLOCK);
-    cr_assert_str_eq(verdict(), "lock: update waits 100% of its time for a read-write lock; it takes the lock in store\n");
+    cr_assert_str_eq(
+        verdict(),
+        "lock: update waits 100% of its time for a read-write lock; it takes the lock in store\n");
 }
 
 Test(wait_rules, a_marked_lock_is_named_once_though_its_mutex_is_sampled_too)
 {
     waited("query", "main;get", 800, WAIT_ON_MUTEX, .object = "janitor", .detail = "compact");
     const struct stats stats = {{.count = 8, .sum_ns = 600 * NS_PER_MS}, .min_ns = NO_MIN};
-    update_add_change(scene_update(), 1, path_of(task_path("query"), KIND_LOCK_WAIT, "mutex", "table"), &stats);
-    update_add_change(scene_update(), 1, path_of(task_path("compact"), KIND_LOCK_HOLD, "mutex", "table"), &stats);
-    cr_assert_str_eq(verdict(), "lock: query waits 75% of its time for the lock table, which compact holds\n");
+    update_add_change(scene_update(), 1,
+                      path_of(task_path("query"), KIND_LOCK_WAIT, "mutex", "table"), &stats);
+    update_add_change(scene_update(), 1,
+                      path_of(task_path("compact"), KIND_LOCK_HOLD, "mutex", "table"), &stats);
+    cr_assert_str_eq(verdict(),
+                     "lock: query waits 75% of its time for the lock table, which compact holds\n");
 }
 
 Test(wait_rules, without_stacks_snapshots_say_where_a_task_is_blocked)
@@ -44,15 +54,19 @@ Test(wait_rules, without_stacks_snapshots_say_where_a_task_is_blocked)
     struct thread_state *const thread = on_thread("main");
     thread->waits_in = catalog_name(&session.catalog, "fsync", SIZE_MAX);
     thread->wait_type = WAIT_ON_FILE;
-    vec_push(&scene_update()->snapshot.open, (struct open_task){task_path("save"), .count = 1, .thread = thread->id});
-    cr_assert_str_eq(verdict(), "file: save is blocked for 100% of its time, and was seen in fsync; --stacks would name the file\n");
+    vec_push(&scene_update()->snapshot.open,
+             (struct open_task){task_path("save"), .count = 1, .thread = thread->id});
+    cr_assert_str_eq(verdict(), "file: save is blocked for 100% of its time, and was seen in "
+                                "fsync; --stacks would name the file\n");
 }
 
 Test(wait_rules, many_files_are_named_by_their_folder)
 {
     for (int i = 0; i < 9; i++)
-        waited("load", "main;load;read" LIBC, 100, WAIT_ON_FILE, .object = text("/data/set/%d/a.jpg", i));
-    cr_assert_str_eq(verdict(), "file: load waits 100% of its time in read on files in /data/set\n");
+        waited("load", "main;load;read" LIBC, 100, WAIT_ON_FILE,
+               .object = text("/data/set/%d/a.jpg", i));
+    cr_assert_str_eq(verdict(),
+                     "file: load waits 100% of its time in read on files in /data/set\n");
 }
 
 Test(wait_rules, a_wait_that_is_small_or_seldom_sampled_gives_none)
@@ -64,26 +78,33 @@ Test(wait_rules, a_wait_that_is_small_or_seldom_sampled_gives_none)
 
 Test(wait_rules, a_backend_is_named_and_a_client_or_a_silent_peer_is_not)
 {
-    waited("request", "main;call;recv" LIBC, 500, WAIT_ON_PEER, .object = "10.0.0.7:5432", .outcome = OUTCOME_WOKEN);
-    waited("request", "main;next;recv" LIBC, 500, WAIT_ON_CLIENT, .object = "10.0.0.1:80", .outcome = OUTCOME_WOKEN);
+    waited("request", "main;call;recv" LIBC, 500, WAIT_ON_PEER, .object = "10.0.0.7:5432",
+           .outcome = OUTCOME_WOKEN);
+    waited("request", "main;next;recv" LIBC, 500, WAIT_ON_CLIENT, .object = "10.0.0.1:80",
+           .outcome = OUTCOME_WOKEN);
     on_thread("subscriber");
     waited("listen", "run;recv" LIBC, 1000, WAIT_ON_PEER, .object = "10.0.0.9:6379");
-    cr_assert_str_eq(verdict(), "network: request waits 50% of its time in recv on 10.0.0.7:5432, under call\n");
+    cr_assert_str_eq(
+        verdict(), "network: request waits 50% of its time in recv on 10.0.0.7:5432, under call\n");
 }
 
 Test(wait_rules, a_child_is_named_and_one_that_is_only_supervised_is_not)
 {
     waited(NULL, "main;waitpid" LIBC, 1000, WAIT_ON_CHILD, .object = "daemon", .id = 7);
     on_thread("logger");
-    waited(NULL, "log;read" LIBC, 1000, WAIT_ON_CHILD, .object = "daemon", .detail = "a pipe", .id = 7, .outcome = OUTCOME_WOKEN);
+    waited(NULL, "log;read" LIBC, 1000, WAIT_ON_CHILD, .object = "daemon", .detail = "a pipe",
+           .id = 7, .outcome = OUTCOME_WOKEN);
     on_thread("packer");
-    waited(NULL, "packer;system" LIBC, 1000, WAIT_ON_CHILD, .object = "gzip", .outcome = OUTCOME_WOKEN);
-    cr_assert_str_eq(verdict(), "child: packer waits 100% of its time in system on its child gzip\n");
+    waited(NULL, "packer;system" LIBC, 1000, WAIT_ON_CHILD, .object = "gzip",
+           .outcome = OUTCOME_WOKEN);
+    cr_assert_str_eq(verdict(),
+                     "child: packer waits 100% of its time in system on its child gzip\n");
 }
 
 Test(wait_rules, a_sleep_in_a_request_is_named_and_a_periodic_one_is_not)
 {
-    waited("request/fetch", "main;again@f.c:9;sleep_ms;usleep" LIBC, 900, WAIT_ON_SLEEP, .id = 20000);
+    waited("request/fetch", "main;again@f.c:9;sleep_ms;usleep" LIBC, 900, WAIT_ON_SLEEP,
+           .id = 20000);
     ended("request", 45);
     on_thread("timer");
     waited("tick", "timer;usleep" LIBC, 1000, WAIT_ON_SLEEP, .id = 100000);
@@ -100,31 +121,56 @@ Test(wait_rules, sleeps_that_were_not_seen_count_for_the_shortest_that_were)
     cr_assert_str_eq(verdict(), "sleep: cycle sleeps 75% of its time in poll_often\n");
 }
 
-Test(wait_rules, a_starved_task_names_each_kind_of_rival)
+Test(wait_rules, a_starved_task_names_the_process_that_has_its_cpu)
 {
-    waited("a", "main;a", 900, WAIT_ON_CPU_PROCESS, .object = "backup", .id = 812);
-    on_thread("second");
-    waited("b", "run;b", 800, WAIT_ON_CPU_QUOTA, .object = "0.5 CPUs");
-    on_thread("third");
-    waited("c", "run;c", 700, WAIT_ON_CPU_CROWD, .object = "8 busy threads", .detail = "2 CPUs");
-    cr_assert_str_eq(verdict(),
-                     "starved: a waits 100% of its time for a CPU, which backup (PID 812) uses\n"
-                     "starved: b waits 100% of its time for a CPU, since its cgroup is throttled to a quota of 0.5 CPUs\n"
-                     "starved: c waits 100% of its time for a CPU, since the process has 8 busy threads on 2 CPUs\n");
+    waited("render", "main;draw", 900, WAIT_ON_CPU_PROCESS, .object = "backup", .id = 812);
+    cr_assert_str_eq(
+        verdict(),
+        "starved: render waits 100% of its time for a CPU, which backup (PID 812) uses\n");
+}
+
+Test(wait_rules, a_starved_task_names_a_quota)
+{
+    waited("render", "main;draw", 900, WAIT_ON_CPU_QUOTA, .object = "0.5 CPUs");
+    assert_has(verdict(), "for a CPU, since its cgroup is throttled to a quota of 0.5 CPUs\n");
+}
+
+Test(wait_rules, a_starved_task_says_that_there_are_too_many_threads)
+{
+    waited("render", "main;draw", 900, WAIT_ON_CPU_CROWD, .object = "8 busy threads",
+           .detail = "2 CPUs");
+    assert_has(verdict(), "for a CPU, since the process has 8 busy threads on 2 CPUs\n");
+}
+
+Test(wait_rules, the_starved_warning_names_the_innermost_task_that_waited)
+{
+    measured("parent/child", 10, SCENE_READY, 500);
+    measured("parent", 10, SCENE_READY, 1);
+    scene_moment(1);
+    process_warnings warnings = {0};
+    warnings_of_process(&warnings, &window, session.processes.items[0]);
+    cr_assert_eq(warnings.count, 1);
+    cr_assert_eq(warnings.items[0].path, task_path("parent/child"));
+    process_warnings_free(&warnings);
 }
 
 Test(wait_rules, of_two_threads_that_share_a_cpu_the_one_that_uses_less_is_the_victim)
 {
     const int32_t hog = busy_thread("hog", "pack");
-    waited("pack", "hog;step0", 600, WAIT_ON_CPU_THREAD, .object = "main", .detail = "render", .id = 100);
+    waited("pack", "hog;step0", 600, WAIT_ON_CPU_THREAD, .object = "main", .detail = "render",
+           .id = 100);
     on_thread("main");
-    waited("render", "main;draw", 500, WAIT_ON_CPU_THREAD, .object = "hog", .detail = "pack", .id = hog);
-    cr_assert_str_eq(verdict(), "starved: render waits 100% of its time for a CPU, which its thread hog uses in pack\n");
+    waited("render", "main;draw", 500, WAIT_ON_CPU_THREAD, .object = "hog", .detail = "pack",
+           .id = hog);
+    cr_assert_str_eq(
+        verdict(),
+        "starved: render waits 100% of its time for a CPU, which its thread hog uses in pack\n");
 }
 
 Test(wait_rules, rivals_that_take_turns_are_not_named)
 {
     for (int i = 0; i < 3; i++)
-        waited("render", "main;draw", 300, WAIT_ON_CPU_PROCESS, .object = text("job%d", i), .id = i + 1);
+        waited("render", "main;draw", 300, WAIT_ON_CPU_PROCESS, .object = text("job%d", i),
+               .id = i + 1);
     cr_assert_str_eq(verdict(), "starved: render waits 100% of its time for a CPU\n");
 }
