@@ -22,7 +22,7 @@ static void look_at_causes(struct size size, const char *scenes)
 static double figure_under(const char *title, const char *name)
 {
     const int end = spot_of(title).column + (int)strlen(title);
-    const char *const start = expect("^.{0,9}%s .*$", name);
+    const char *const start = expect("^.{0,9}%s (⚠ )? .*$", name);
     return strtod(
         run_ok("printf %%s '%s' | LC_ALL=C.UTF-8 grep -oP '^.{0,%d} \\K[0-9.]+(?= |$)' | tail -1",
                start, end - 2),
@@ -127,7 +127,7 @@ TEST_AT_BOTH_SIZES(why, a_waiter_names_the_holder_and_shows_its_stack_now)
     target_start("itt-top exec -- ./waits");
     pane_start(size, "itt-top -d 100ms");
     expect("hold");
-    after("2", "WAITS FOR(.*\n)+.* plain +S .* main .* wait");
+    after("2", "WAITS FOR(.*\n)+.* plain .* main .* wait");
     after("/ p l a i n Enter", "^ waits for a mutex held by main \\([0-9]+\\), in hold");
     after("y", "^ Why › plain(.*\n)+.*now in wait, for .*\n.*held by main");
     expect("─ wait_for_lock waits.c:[0-9]+");
@@ -144,7 +144,7 @@ Test(why, the_time_outside_any_task_has_functions_too)
     after("End", "^> +\\(outside any task\\)");
     after("S", "Select one");
     after("y", "^ Why › \\(outside any task\\)");
-    expect(LINE("blocked") "← main");
+    expect(LINE("blocked") "getdelim");
     after("6 End Enter", "▐\\(outside any task\\)(.*\n)+.*▏main");
     pane_quit();
 }

@@ -121,7 +121,9 @@ Test(causes, without_ptrace_access_running_stacks_still_come)
 Test(causes, a_process_that_may_not_be_read_has_its_states_and_one_warning)
 {
     build("causes", "");
-    json_t *const document = sample(as_plain_user(), "hide compute rest");
+    /* A program that its user may not read is not dumpable from its start. */
+    run_ok("chmod 111 causes");
+    json_t *const document = sample(as_plain_user(), "compute rest");
     assert_mostly(row(document, "compute"), "running", ";\\[no stack];");
     assert_mostly(row(document, "rest"), "blocked", ";\\[no stack];");
     assert_has(problem_of(document, "stacks_refused"), "perf_event_open was refused");
@@ -309,7 +311,12 @@ Test(causes, announced_code_has_the_name_that_it_had_at_the_time)
 Test(causes, a_thread_that_runs_takes_locked_memory_from_those_that_sleep)
 {
     build("causes", "");
-    json_t *const document = sample(text("ulimit -l 0; %s", as_plain_user()), "many_idle_threads");
+    /* All of a user's processes share what perf may lock, so this test has a user of its own. */
+    const char *const user =
+        *as_plain_user()
+            ? "setpriv --reuid=65533 --clear-groups --regid=65533 env PATH=\"$PWD/bin:$PATH\""
+            : "";
+    json_t *const document = sample(text("ulimit -l 0; %s", user), "many_idle_threads");
     assert_between(stack_ms(row(document, "idle"), "blocked", "*;stay_idle;*pause;"), 100 * 1500,
                    number(row(document, "idle"), "total_ns") / 1000000 + 2000);
     assert_mostly(row(document, "late"), "running", "*;work_late;crunch;*");

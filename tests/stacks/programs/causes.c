@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -367,11 +366,6 @@ static STEP void many_idle_threads(void)
     pthread_join(start(work_late, NULL), NULL);
 }
 
-static void hide(void)
-{
-    prctl(PR_SET_DUMPABLE, 0);
-}
-
 static STEP void use_plugin(void)
 {
     ITT_FUNCTION();
@@ -473,7 +467,6 @@ int main(int count, char **arguments)
         SCENE(linger);
         SCENE(copy_zeros);
         SCENE(starve);
-        SCENE(hide);
         SCENE(many_idle_threads);
         SCENE(use_plugin);
         SCENE(run_generated);
