@@ -18,7 +18,9 @@ void viewer_start(struct viewer *viewer, struct session *session, struct feed *f
         page_open(&viewer->pages[screen], screens[screen], &viewer->view);
     if (feed->overview && !options->skips_overview && !feed->start_ns) {
         time_show_whole_run(&viewer->view);
-        viewer->view.location.screen = SCREEN_OVERVIEW;
+        /* Overview charts tasks, so a recording of samples alone starts with its functions. */
+        if (feed->overview->series.count || feed->overview->triggers.count || !calls_are_sampled(session))
+            viewer->view.location.screen = SCREEN_OVERVIEW;
     }
 }
 

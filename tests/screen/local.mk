@@ -1,7 +1,7 @@
 suites += tests/screen.suite
 tests_screen_suite_SOURCES = \
 	tests/screen/command.c tests/screen/diagnosis.c tests/screen/export.c \
-	tests/screen/groups.c tests/screen/keys.c tests/screen/layout.c tests/screen/looks.c \
+	tests/screen/first_screen.c tests/screen/groups.c tests/screen/keys.c tests/screen/layout.c tests/screen/looks.c \
 	tests/screen/mouse.c tests/screen/pane.c tests/screen/pane.h tests/screen/processes.c \
 	tests/screen/runtimes.c tests/screen/scene.c tests/screen/scene.h tests/screen/screens.c \
 	tests/screen/sequences.c tests/screen/server.c tests/screen/settings.c \

@@ -319,6 +319,7 @@ const struct screen_type overview_screen = {
     .hotkey = 'O',
     .empty_text = "No task ended in this recording. 7 lists those that were open.",
     .filters_lines = true,
+    .has_strip = true,
     .state_size = sizeof(int64_t),
     .build = build,
     .handle = handle,
@@ -329,6 +330,6 @@ const struct screen_type overview_screen = {
              {REQUEST_WHY, "y", "Ask why about the instance of the trigger", .act = ask_why},
              {REQUEST_LEFT, "Left Right", .help = "Move the cursor through the run"},
              {REQUEST_PLAY, "Space", "Play the recording from its start", .characters = " "}},
-    .buttons = {"F1 Help", "Enter Go there", "y Why", "@ Time of day", "Space Play", "1 Tree",
+    .buttons = {"F1 Help", "Enter Go there", "y Why", "@ Time of day", "Space Play", "1 Tree", "F Findings",
                 "F3 Search", "F4 Filter"},
 };

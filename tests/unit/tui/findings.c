@@ -70,6 +70,18 @@ Test(tui_findings, one_that_has_passed_stays_for_a_moment_and_says_so)
     after("w", "encode runs");
 }
 
+Test(tui_findings, one_that_blames_another_function_takes_the_place_of_its_older_self)
+{
+    display_settings.window = WINDOW_SECOND;
+    run_second(900, 0);
+    display_open(SMALL);
+    look_after(1, 900, 0);
+    on_thread("main");
+    ran("compress", "main;checksum", 900);
+    look_after(1, 0, 0);
+    expect("Findings *\n ▸ compress runs .* checksum.*\n TASK");
+}
+
 Test(tui_findings, a_long_one_is_wrapped_and_the_rest_are_counted)
 {
     for (unsigned i = 0; i < 9; i++) {

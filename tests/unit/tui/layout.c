@@ -100,3 +100,12 @@ TEST_AT_BOTH_SIZES(tui_layout, long_values_show_how_they_differ)
     after("b", "├─ kh7 .*\n +└─ kh3 ");
     after("Down", "^─ conv by shape .*\n " COMMON "kh7");
 }
+
+Test(tui_layout, a_long_tree_scrolls_to_keep_overlapped_tasks_in_view)
+{
+    struct update *const update = many_tasks_update();
+    add_open(update, 1, path_of(NULL, KIND_OVERLAPPED, "net", "upload"), 22);
+    show(SMALL, update);
+    expect("task111 .*\n ▼ 112 more *\n TIMELINE(.*\n)+ overlapped .*upload");
+    after("End", "outside any task.*\n *\n TIMELINE");
+}
