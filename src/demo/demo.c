@@ -187,7 +187,7 @@ static void *run_worker(void *unused)
     init_thread(name, number);
     for (unsigned long long served = 1;; served++) {
         serve(served);
-        sleep_ms(jitter(26 + 10 * sin(now_ms() / 2500)));
+        sleep_ms(jitter(42 + 10 * sin(now_ms() / 2500)));
     }
     return unused;
 }
