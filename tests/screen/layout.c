@@ -90,7 +90,7 @@ Test(layout, tabs_have_whole_names_or_short_forms)
                       "\"begin d b\"; wait'");
     expect("command exited");
     after("1 y",
-          "^ 0Procs 1Tree 2Threads 3Domains 4Hot 5Timeline 6Flame 7Open 8Counters 9Out  Why");
+          "^ 0Procs 1Tree 2Threads 3Domains 4Hot 5Time 6Flame 7Open 8Counters 9Out F  Why");
     pane_quit();
 }
 

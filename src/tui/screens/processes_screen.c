@@ -78,7 +78,7 @@ static void add_fields(struct page *page, bool has_labels)
         {"THREADS", "Threads that have a row", 8, 13, .get = get_threads},
     };
     const struct field last[] = {
-        {"RSS", "Resident memory", 8, 4, .get = get_rss},
+        {"RSS", "Resident memory", 8, 5, .get = get_rss},
         {"LAGS IN", "The task in which it is slowest of all, and how many times the mean", 16, 4,
          false, true, get_lag, .draw = draw_lag},
         {"COMMAND", "Its arguments", 24, 15, true, true, .get = get_command},

@@ -31,15 +31,15 @@ static int find_focus(const struct lanes *lanes)
     return 0;
 }
 
-/* The scale changes only with the selection, or once it is far from the ideal scale. */
+/* After the first moments, the scale changes only with the selection, or when far from ideal. */
 static int64_t choose_scale(struct page *page, const struct scope *scope, const struct row *row,
                             int width)
 {
-    enum { MAX_SCALE_RATIO = 3 };
+    enum { MAX_SCALE_RATIO = 3, SETTLING_MOMENTS = 4 };
     const int64_t last_ns = page->preview_cell_ns;
     if (row) {
         const int64_t ideal_ns = scale_of_row(page->view, &page->table, row, width);
-        if (page->preview_path != row->path || ideal_ns > MAX_SCALE_RATIO * last_ns ||
+        if (page->preview_path != row->path || page->view->session->moments.count <= SETTLING_MOMENTS || ideal_ns > MAX_SCALE_RATIO * last_ns ||
             last_ns > MAX_SCALE_RATIO * ideal_ns)
             page->preview_cell_ns = ideal_ns;
         page->preview_path = row->path;
