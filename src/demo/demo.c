@@ -154,8 +154,8 @@ static void serve(unsigned long long number)
     static const struct tenant {
         const char *name;
         double compress_ms;
-    } tenants[] = {{"acme", 0.5}, {"initech", 0.5}, {"umbrella", 0.5}, {"globex", 110}};
-    const struct tenant *const tenant = &tenants[nrand48(seed) % 7 / 2];
+    } tenants[] = {{"acme", 0.5}, {"initech", 0.5}, {"umbrella", 0.5}, {"globex", 120}};
+    const struct tenant *const tenant = &tenants[number % 7 / 2];
     const __itt_id request = __itt_id_make(seed, number);
 
     __itt_task_begin(http, request, __itt_null, __itt_string_handle_create("request"));

@@ -19,7 +19,8 @@ void viewer_start(struct viewer *viewer, struct session *session, struct feed *f
     if (feed->overview && !options->skips_overview && !feed->start_ns) {
         time_show_whole_run(&viewer->view);
         /* Overview charts tasks, so a recording of samples alone starts with its functions. */
-        if (feed->overview->series.count || feed->overview->triggers.count || !calls_are_sampled(session))
+        if (feed->overview->series.count || feed->overview->triggers.count ||
+            !calls_are_sampled(session))
             viewer->view.location.screen = SCREEN_OVERVIEW;
     }
 }

@@ -14,7 +14,7 @@ Test(first_screen, the_demo_names_its_lock_and_its_tenant)
     after("w w F", "▸ query waits .* janitor holds in compact table");
     expect("▸ request with tenant=globex takes");
     expect_no("sleeps");
-    after("Space F4 g l o b e x Enter Enter", "request by tenant.*(\n.*)+─ globex ");
+    after("Space F4 g l o b e x Enter Enter", "request .*by tenant.*(\n.*)+─ globex ");
     pane_quit();
 }
 

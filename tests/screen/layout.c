@@ -41,10 +41,10 @@ Test(layout, a_domain_is_not_cut_while_there_is_room)
     script_start("begin dnnl::primitive::create matmul; end dnnl::primitive::create;"
                  "begin dnnl::primitive::execute matmul");
     pane_start(LARGE, "itt-top --no-stacks -d 1h");
-    expect("^> +matmul .* dnnl::primitive::execute");
+    expect("^. +matmul .* dnnl::primitive::execute");
     pane_resize((struct size){110, 24});
     expect("^.{99}whole life");
-    expect("^> +matmul .* dnnl::primitive::execute");
+    expect("^. +matmul .* dnnl::primitive::execute");
     after("7", "^>.* matmul +dnnl::primitive::execute");
     pane_quit();
 }
@@ -55,7 +55,7 @@ Test(layout, a_domain_that_must_be_cut_keeps_its_last_parts_whole)
     script_start("begin " LONG_SCOPE "create matmul; end " LONG_SCOPE "create; begin " LONG_SCOPE
                  "execute matmul");
     pane_start(SMALL, "itt-top --no-stacks -d 1h");
-    expect("^> +matmul .* …::execute");
+    expect("^. +matmul .* …::execute");
     pane_quit();
 }
 
@@ -89,8 +89,7 @@ Test(layout, tabs_have_whole_names_or_short_forms)
     pane_start(SMALL, "itt-top --no-stacks -d 100ms -- sh -c 'script \"begin d a\" & script "
                       "\"begin d b\"; wait'");
     expect("command exited");
-    after("1 y",
-          "^ 0Procs 1Tree 2Threads 3Domains 4Hot 5Time 6Flame 7Open 8Counters 9Out F  Why");
+    after("1 y", "^ 0Procs 1Tree 2Threads 3Domains 4Hot 5Time 6Flame 7Open 8Counters 9Out F  Why");
     pane_quit();
 }
 

@@ -330,6 +330,6 @@ const struct screen_type overview_screen = {
              {REQUEST_WHY, "y", "Ask why about the instance of the trigger", .act = ask_why},
              {REQUEST_LEFT, "Left Right", .help = "Move the cursor through the run"},
              {REQUEST_PLAY, "Space", "Play the recording from its start", .characters = " "}},
-    .buttons = {"F1 Help", "Enter Go there", "y Why", "@ Time of day", "Space Play", "1 Tree", "F Findings",
-                "F3 Search", "F4 Filter"},
+    .buttons = {"F1 Help", "Enter Go there", "y Why", "@ Time of day", "Space Play", "1 Tree",
+                "F Findings", "F3 Search", "F4 Filter"},
 };

@@ -39,14 +39,15 @@ void idle_marks_toggle(struct view *view, const char *name, bool is_idle)
     VEC_EACH (process, &processes) {
         if (!had_mark && !has_task_or_thread(*process, name))
             continue;
-        struct program_settings *const program = settings_of_program(view->options.settings, (*process)->identity.name);
+        struct program_settings *const program =
+            settings_of_program(view->options.settings, (*process)->identity.name);
         const bool was_saved = map_find(&program->idle, name, length) != NULL;
- bool *const mark = map_get(&program->idle, name, length, sizeof *mark);
+        bool *const mark = map_get(&program->idle, name, length, sizeof *mark);
         *mark = !is_idle;
         if (had_mark)
             map_remove(&program->idle, mark);
         if (!had_mark || was_saved)
- map_get(&program->changed, name, length, 1);
+            map_get(&program->changed, name, length, 1);
     }
     recent_findings_expire(&view->findings);
     view_message(view, had_mark ? scratch_printf("The mark on %s is taken back.", name)

@@ -16,7 +16,7 @@ static void run_unmarked_threads(void)
     on_thread("main");
     ran(NULL, "main;serve;parse@parse.c:4", 300);
     ran(NULL, "main;serve;execute;sort_keys@sort.c:9", 400);
- ran(NULL, "main;serve;execute;sort_keys;sort_keys@sort.c:9", 300);
+    ran(NULL, "main;serve;execute;sort_keys;sort_keys@sort.c:9", 300);
     for (int i = 0; i < 3; i++) {
         on_thread(text("helper-%d", i));
         wait_for_events(NULL, "run_helper;poll", 1000);

@@ -39,8 +39,9 @@ static int64_t choose_scale(struct page *page, const struct scope *scope, const 
     const int64_t last_ns = page->preview_cell_ns;
     if (row) {
         const int64_t ideal_ns = scale_of_row(page->view, &page->table, row, width);
-        if (page->preview_path != row->path || page->view->session->moments.count <= SETTLING_MOMENTS || ideal_ns > MAX_SCALE_RATIO * last_ns ||
-            last_ns > MAX_SCALE_RATIO * ideal_ns)
+        if (page->preview_path != row->path ||
+            page->view->session->moments.count <= SETTLING_MOMENTS ||
+            ideal_ns > MAX_SCALE_RATIO * last_ns || last_ns > MAX_SCALE_RATIO * ideal_ns)
             page->preview_cell_ns = ideal_ns;
         page->preview_path = row->path;
     } else if (!last_ns) {

@@ -128,7 +128,7 @@ int64_t scale_of_row(const struct view *view, const struct table *table, const s
     /* Where slow instances take most of the time, a scale for the usual ones would show little
      * else. */
     const bool is_skewed = row->ended.totals.sum_ns / count > median_ns + median_ns / 2;
- const uint64_t task_ns = is_skewed ? median_ns / 2 * 5 : median_ns;
+    const uint64_t task_ns = is_skewed ? median_ns / 2 * 5 : median_ns;
     const int64_t cell_ns =
         MAX(scale_of_task(task_ns, width),
             scale_round((int64_t)(spacing_ns / (uint64_t)width * INSTANCES_IN_VIEW)));
