@@ -23,8 +23,8 @@ static void claim_child(const struct profile *profile, const struct rule_subject
 {
     const struct wait *const wait = &group->main->wait;
     char *const object = !group->cause  ? xstrcopy("child processes")
-                         : wait->detail ? wait_describe(wait)
-                                        : xprintf("its child %s", wait->object);
+                         : wait->detail && wait->object ? wait_describe(wait)
+                                        : xprintf("its child %s", (const char *)group->cause);
     struct claim *const claim =
         claim_wait_on(profile, subject, group,
                       (struct finding){FINDING_CHILD, .advice = ADVICE, .cause = group->cause},

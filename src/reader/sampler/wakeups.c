@@ -2,6 +2,8 @@
 
 enum {
     MAX_PERIODS = 512,
+    /* Once there are enough guesses, a new one is made only this often. */
+    GUESS_INTERVAL_NS = 250 * NS_PER_MS,
     /* A thread in a long sleep has its records read only every few ticks. */
     RECORDS_DELAY_PERIODS = 5,
     /* From a waker's last instruction to the first of the thread that it woke, on a free CPU. */
@@ -57,7 +59,8 @@ void wakeups_note_wakeup(struct sampled_thread *thread, int64_t earliest_ns, int
         history->outcome = is_late ? OUTCOME_TIMED_OUT : OUTCOME_WOKEN;
         history->length_ns = latest_ns - waits->awake.until_ns;
         history->ended_ns = latest_ns;
-        if (waits->needs_waker && !is_late && !waits->unexplained.woke_in)
+        const bool is_due = history->waker_count < LENGTH(history->wakers) || latest_ns - waits->unexplained.until_ns > GUESS_INTERVAL_NS;
+        if (waits->needs_waker && is_due && !is_late && !waits->unexplained.woke_in)
             waits->unexplained =
                 (struct awake_period){earliest_ns, latest_ns, waits->stack, thread->id.tid};
     }
