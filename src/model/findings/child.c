@@ -22,9 +22,10 @@ static void claim_child(const struct profile *profile, const struct rule_subject
                         const struct wait_group *group)
 {
     const struct wait *const wait = &group->main->wait;
-    char *const object = !group->cause  ? xstrcopy("child processes")
-                         : wait->detail && wait->object ? wait_describe(wait)
-                                        : xprintf("its child %s", (const char *)group->cause);
+    char *const object = !group->cause ? xstrcopy("child processes")
+                         : wait->detail && wait->object
+                             ? wait_describe(wait)
+                             : xprintf("its child %s", (const char *)group->cause);
     struct claim *const claim =
         claim_wait_on(profile, subject, group,
                       (struct finding){FINDING_CHILD, .advice = ADVICE, .cause = group->cause},

@@ -59,7 +59,8 @@ void wakeups_note_wakeup(struct sampled_thread *thread, int64_t earliest_ns, int
         history->outcome = is_late ? OUTCOME_TIMED_OUT : OUTCOME_WOKEN;
         history->length_ns = latest_ns - waits->awake.until_ns;
         history->ended_ns = latest_ns;
-        const bool is_due = history->waker_count < LENGTH(history->wakers) || latest_ns - waits->unexplained.until_ns > GUESS_INTERVAL_NS;
+        const bool is_due = history->waker_count < LENGTH(history->wakers) ||
+                            latest_ns - waits->unexplained.until_ns > GUESS_INTERVAL_NS;
         if (waits->needs_waker && is_due && !is_late && !waits->unexplained.woke_in)
             waits->unexplained =
                 (struct awake_period){earliest_ns, latest_ns, waits->stack, thread->id.tid};
