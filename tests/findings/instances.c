@@ -54,6 +54,18 @@ Test(instances, a_step_is_named_with_what_grew)
                  "changed: render became * times slower at *, in find_matches*", USUAL_CODE);
 }
 
+Test(instances, a_warm_up_a_spike_and_more_load_are_no_step_and_no_tail)
+{
+    json_t *const report = judged("--stacks", "instances no_step");
+    assert_between(number(row(report, "render"), "count"), 20, 2000);
+    for (size_t i = 0; i < length(report, "findings"); i++) {
+        json_t *const finding = element(report, "findings", i);
+        cr_assert(strcmp(string(finding, "code"), "changed") != 0 &&
+                      strcmp(string(finding, "code"), "tail") != 0,
+                  "%s", string(finding, "message"));
+    }
+}
+
 Test(instances, a_trigger_carries_the_finding_for_its_instance)
 {
     run_ok("cp \"$BUILD\"/tests/findings/instances .");

@@ -148,15 +148,19 @@ static int64_t find_time(const struct profile *profile, const struct path *row_p
 }
 
 /* Under more load, a task may wait longer for its turn or do more at once. So it needs a cause. */
-static bool is_own_change(const struct profile *profile, const struct excess *excess,
-                          const struct era *before, const struct era *after, double lost_ns)
+static bool is_own_change(const struct profile *profile, const struct row *row,
+                          const struct excess *excess, const struct era *before,
+                          const struct era *after, double lost_ns)
 {
     const bool has_more_load = after->per_second > 1.3 * before->per_second;
     if (excess->is_beyond_chance)
         return excess_is_proven(profile, excess) &&
                (!has_more_load || (excess->is_distinctive && excess->state == SAMPLE_RUNNING));
-    return !has_more_load && excess->state != SAMPLE_READY &&
-           (excess->state != SAMPLE_STATES || !may_be_starvation(profile, lost_ns));
+    if (has_more_load || excess->state != SAMPLE_STATES)
+        return !has_more_load && excess->state != SAMPLE_READY;
+    /* A request whose parts are known is left to them, since its own time is a wait in a queue. */
+    return !(path_kind(row->path)->overlaps && row->first_child) &&
+           !may_be_starvation(profile, MIN(lost_ns, (double)profile->table.window_ns));
 }
 
 static void judge_step(const struct profile *profile, const struct rule_subject *subject,
@@ -177,17 +181,18 @@ static void judge_step(const struct profile *profile, const struct rule_subject 
     const double lost_ns = MIN((after_ns - before_ns) * after.per_second * (double)since_ns / 1e9,
                                (double)subject->total_ns);
     if (after_ns >= 1.4 * before_ns && is_worth_telling(profile, (uint64_t)MAX(lost_ns, 0)) &&
-        is_own_change(profile, &excess, &before, &after, lost_ns)) {
+        is_own_change(profile, subject->row, &excess, &before, &after, lost_ns)) {
         const bool has_cause = excess.is_beyond_chance;
         const double ratio = after_ns / MAX(before_ns, 1);
-        claim_add(profile, subject,
-                  (struct finding){FINDING_CHANGED, .advice = ADVICE, .ns = (uint64_t)lost_ns,
-                                   .evidence = {EVIDENCE_WHY, .time_ns = time_ns},
-                                   .cause = has_cause ? excess.cause : NULL},
-                  "%s became %.*f times slower at %s%s%s", subject->name, ratio < 9.95, ratio,
-                  format_time_of_day(time_ns).text, has_cause ? ", " : "",
-                  has_cause ? excess.words
-                            : excess_describe_state(excess.state, profile->has_stacks).text);
+        struct claim *const claim =
+            claim_add(profile, subject,
+                      (struct finding){FINDING_CHANGED, .advice = ADVICE, .ns = (uint64_t)lost_ns,
+                                       .evidence = {EVIDENCE_WHY, .time_ns = time_ns},
+                                       .cause = has_cause ? excess.cause : NULL},
+                      "%s became %.*f times slower at %s%s%s", subject->name, ratio < 9.95, ratio,
+                      format_time_of_day(time_ns).text, has_cause ? ", " : "",
+                      has_cause ? excess.words : excess_describe_state(excess.state).text);
+        claim->stacks_would = profile->has_stacks ? NULL : "name the function";
     }
     free(excess.words);
     cohort_free(&before.cohort);

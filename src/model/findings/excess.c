@@ -171,16 +171,16 @@ struct excess excess_explain(const struct process *process, const struct cohort 
         const struct wait *const wait = stack_wait(found->heaviest.stack);
         const double preempted_ns =
             per_instance(slow, found->slow_ready_ns) - per_instance(usual, found->usual_ready_ns);
-        excess = (struct excess){suspect_describe(found, &slow->samples),
-                                 found->is_wait && wait->object && !wait_is_for_lock(wait)
-                                     ? wait->object
-                                     : found->function,
-                                 found->is_wait ? SAMPLE_BLOCKED : SAMPLE_RUNNING,
-                                 found->heaviest,
-                                 MIN(gain_of(&sides, found) + MAX(preempted_ns, 0), whole_ns),
-                                 (uint64_t)((double)found->slow_ns / sides.period_ns + 0.5),
-                                 is_significant(&sides, found),
-                                 is_distinctive(&sides, found)};
+        excess = (struct excess){
+            suspect_describe(found, &slow->samples),
+            found->is_wait && wait->object && !wait_is_for_lock(wait) ? wait->object
+                                                                      : found->function,
+            found->is_wait ? SAMPLE_BLOCKED : SAMPLE_RUNNING,
+            found->heaviest,
+            MIN(gain_of(&sides, found) + MAX(preempted_ns, 0), whole_ns),
+            (uint64_t)((double)(found->slow_ns + found->slow_ready_ns) / sides.period_ns + 0.5),
+            is_significant(&sides, found),
+            is_distinctive(&sides, found)};
         if (found->is_wait && !wait->object &&
             (wait_is_for_handoff(wait) || wait_is_for_lock(wait)))
             follow_wait(process, sides, &excess);
@@ -221,11 +221,10 @@ enum sample_state excess_state(const struct totals *slow, const struct totals *u
     return cpu_ns >= blocked_ns ? SAMPLE_RUNNING : SAMPLE_BLOCKED;
 }
 
-struct short_text excess_describe_state(enum sample_state state, bool has_stacks)
+struct short_text excess_describe_state(enum sample_state state)
 {
-    const bool is_known = state < SAMPLE_STATES;
-    return format_short("%s%s%s", is_known ? ", " : "", is_known ? sample_state_name(state) : "",
-                        has_stacks ? "" : "; --stacks would say more");
+    return state < SAMPLE_STATES ? format_short(", %s", sample_state_name(state))
+                                 : (struct short_text){0};
 }
 
 bool may_be_starvation(const struct profile *profile, double lost_ns)

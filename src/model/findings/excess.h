@@ -46,8 +46,8 @@ bool excess_is_proven(const struct profile *profile, const struct excess *excess
 /* From measures alone, the state that grew most. SAMPLE_STATES if they are not known. */
 enum sample_state excess_state(const struct totals *slow, const struct totals *usual);
 
-/* The end of a sentence that names no function: ", blocked; --stacks would say more". */
-struct short_text excess_describe_state(enum sample_state state, bool has_stacks);
+/* The end of a sentence that names no function, such as ", blocked". Empty if it is unknown. */
+struct short_text excess_describe_state(enum sample_state state);
 
 /* Whether the process waited so long for CPUs that this alone may be behind so much lost time. */
 bool may_be_starvation(const struct profile *profile, double lost_ns);

@@ -75,9 +75,9 @@ static void judge_parts(struct finding *finding, const struct instance *instance
         conclude(finding, FINDING_STARVED, ns, true, "waiting for a CPU");
     } else if (waterfall.culprit) {
         char *const words =
-            xprintf("in %s%s%s", waterfall.cause == CAUSE_PART ? "the task " : "",
-                    waterfall_cause_name(&waterfall),
-                    excess_describe_state(state, instance->process->samples.count > 0).text);
+            xprintf("in %s%s%s%s", waterfall.cause == CAUSE_PART ? "the task " : "",
+                    waterfall_cause_name(&waterfall), excess_describe_state(state).text,
+                    instance->process->samples.count ? "" : "; --stacks would name the function");
         conclude(finding, FINDING_TAIL, ns, true, words);
         free(words);
     }

@@ -73,11 +73,23 @@ static time_list list_episodes(const instance_list *instances, uint64_t median_n
     return begins;
 }
 
+/* A warm-up and a later spike may each have many episodes, but they are only two bursts. */
+static size_t count_bursts(const time_list *begins)
+{
+    int64_t widest_ns = 0;
+    size_t count = 1;
+    for (size_t i = 1; i < begins->count; i++)
+        widest_ns = MAX(widest_ns, begins->items[i] - begins->items[i - 1]);
+    for (size_t i = 1; i < begins->count; i++)
+        count += begins->items[i] - begins->items[i - 1] > widest_ns / 8;
+    return count;
+}
+
 /* Whether they are spread over the evidence, and have not stopped. */
 static bool keeps_recurring(const time_list *begins, struct period times)
 {
     const int64_t spread_ns = *vec_last(begins) - begins->items[0];
-    return begins->count >= MIN_EPISODES && times.to_ns - *vec_last(begins) <= spread_ns &&
+    return count_bursts(begins) >= MIN_EPISODES && times.to_ns - *vec_last(begins) <= spread_ns &&
            spread_ns >= MIN((times.to_ns - times.from_ns) / 3, ENOUGH_SPREAD_NS);
 }
 
@@ -130,7 +142,7 @@ static struct excess explain_by_tasks(const struct tail_search *search, const st
     const bool is_part = culprit != row->path;
     return (struct excess){
         xprintf("in %s%s%s", is_part ? "the task " : "no task beneath it",
-                is_part ? culprit->title : "", excess_describe_state(state, true).text),
+                is_part ? culprit->title : "", excess_describe_state(state).text),
         .state = state,
         .ns = share / (double)measured.count * (cohort_mean_ns(slow) - (double)search->median_ns),
         .is_beyond_chance = !part || !part->is_idle,
@@ -240,18 +252,18 @@ static void claim_tail(const struct tail_search *search, const struct tail *tail
 {
     const struct rule_subject *const subject = search->subject;
     const double percent = 100 * tail->count / (double)subject->row->ended.totals.count;
-    claim_add(
+    struct claim *const claim = claim_add(
         search->profile, subject,
         (struct finding){FINDING_TAIL,
                          .advice = tail->excess.state == SAMPLE_BLOCKED ? WAIT_ADVICE : ADVICE,
                          .ns = (uint64_t)(tail->excess.ns * tail->count),
                          .evidence = evidence_of(tail), .cause = tail->excess.cause},
-        "the slowest %.*f%% of %s spend %s more %s%s%s%s",
+        "the slowest %.*f%% of %s spend %s more %s%s%s",
         percent < 0.95 ? (int)ceil(-log10(percent / 0.95)) : 0, percent, subject->name,
         format_duration((uint64_t)tail->excess.ns).text, tail->excess.words,
         tail->period_ns ? ", every " : "",
-        tail->period_ns ? format_duration((uint64_t)tail->period_ns).text : "",
-        excess_describe_state(SAMPLE_STATES, search->profile->has_stacks).text);
+        tail->period_ns ? format_duration((uint64_t)tail->period_ns).text : "");
+    claim->stacks_would = search->profile->has_stacks ? NULL : "name the function";
 }
 
 static void judge_row(struct tail_search *search)

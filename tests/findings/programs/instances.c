@@ -26,34 +26,13 @@ static STEP void decoy_warm_up(void)
     BURN_US(30000);
 }
 
-/* It is true at once, and then each time that another period has passed. */
-static bool is_due(long *next_us, long period_ms)
-{
-    if (wall_us() < *next_us)
-        return false;
-    *next_us = (*next_us ? *next_us : wall_us()) + period_ms * 1000;
-    return true;
-}
-
-/* The scenes with a tail go on until enough has happened, however busy the machine is. */
+/* These scenes count instances and not time, so that they hold on a busy machine too. */
 static void rare_work(void)
 {
     for (int i = 1; i <= 750; i++) {
         ITT_TASK("request");
         usual_work();
         if (i % 150 == 75)
-            grow_index();
-    }
-}
-
-static void periodic_work(void)
-{
-    long next_us = 0;
-    FOR_WALL_MS(30000)
-    {
-        ITT_TASK("request");
-        usual_work();
-        if (is_due(&next_us, 2000))
             grow_index();
     }
 }
@@ -150,9 +129,9 @@ static void no_step(void)
 int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
-        {"rare_work", rare_work},     {"periodic_work", periodic_work}, {"rare_task", rare_task},
-        {"slow_frames", slow_frames}, {"slow_tenant", slow_tenant},     {"step", step},
-        {"no_step", no_step},         {"one_stall", one_stall},
+        {"rare_work", rare_work},     {"rare_task", rare_task}, {"slow_frames", slow_frames},
+        {"slow_tenant", slow_tenant}, {"step", step},           {"no_step", no_step},
+        {"one_stall", one_stall},
     };
     return PLAY(scenes);
 }

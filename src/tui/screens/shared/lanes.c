@@ -113,15 +113,18 @@ static void put_state(struct pen *pen, enum sample_state state, double cover)
                                     : glyphs->states[SAMPLE_BLOCKED]);
 }
 
-/* A thin line, beneath the tasks of a thread. */
+/* A thin line beneath a thread's tasks. At a scale far finer than the samples, it would mislead. */
 static void draw_state_line(const struct lanes *lanes, const struct lane *lane, struct pen pen,
                             struct pixel *pixels)
 {
+    enum { MAX_CELLS_PER_SAMPLE = 6 };
     timeline_paint_states(&lanes->layout, lane, pixels);
     for (const struct pixel *pixel = pixels; pixel < pixels + lanes->layout.width; pixel++) {
         const enum sample_state state =
             pixel->sample && pixel->cover > 1.0 / 3 ? pixel->sample->state : SAMPLE_BLOCKED;
-        pen_put(&pen, theme(ROLE_RUNNING + state), pixel->sample ? glyphs->states[state] : " ");
+        const bool is_shown = pixel->sample && pixel->sample->period_ns <=
+                                                   MAX_CELLS_PER_SAMPLE * lanes->layout.cell_ns;
+        pen_put(&pen, theme(ROLE_RUNNING + state), is_shown ? glyphs->states[state] : " ");
     }
 }
 

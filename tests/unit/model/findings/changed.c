@@ -58,7 +58,7 @@ Test(changed_rule, without_stacks_it_gives_the_state)
 {
     while (played_ms() < 9900)
         PLAY("render", NULL, {.ms = 3}, {.ms = played_ms() > 5500 ? 12 : 0, SAMPLE_BLOCKED});
-    assert_has(verdict(), ", blocked; --stacks would say more\n");
+    assert_has(verdict(), ", blocked; --stacks would name the function\n");
 }
 
 Test(changed_rule, a_spike_is_no_step_at_any_moment)
@@ -83,6 +83,17 @@ Test(changed_rule, more_load_is_no_step_even_if_each_instance_does_more)
 {
     serve_until(5000, nothing, 100);
     serve_until(9900, usual, 1);
+    assert_no_change();
+}
+
+Test(changed_rule, a_longer_wait_in_a_queue_is_no_step)
+{
+    const struct path *const request = path_of(NULL, KIND_OVERLAPPED, "d", "request");
+    for (int64_t second = 1; second <= 10; second++) {
+        add_instances(scene_update(), request, 100, (second > 5 ? 500 : 10) * NS_PER_MS);
+        add_instances(scene_update(), path_named(request, "handle"), 100, 9 * NS_PER_MS);
+        scene_moment(second);
+    }
     assert_no_change();
 }
 

@@ -77,6 +77,12 @@ Test(tail_rule, a_warm_up_is_no_tail)
     cr_assert_null(strstr(verdict(), "tail"), "%s", verdict());
 }
 
+Test(tail_rule, a_warm_up_and_a_later_spike_are_no_tail)
+{
+    serve(growth, (const int[]){1, 100, 200, 300, 6000, 6100, 6200, 6300, 0});
+    cr_assert_null(strstr(verdict(), "tail"), "%s", verdict());
+}
+
 Test(tail_rule, two_stalls_are_too_few)
 {
     serve((struct phase){growth.stack, .ms = 300}, (const int[]){2000, 8000, 0});
