@@ -154,7 +154,7 @@ static void serve(unsigned long long number)
     static const struct tenant {
         const char *name;
         double compress_ms;
-    } tenants[] = {{"acme", 0.5}, {"initech", 0.5}, {"umbrella", 0.5}, {"globex", 120}};
+    } tenants[] = {{"acme", 0.5}, {"initech", 0.5}, {"umbrella", 0.5}, {"globex", 170}};
     const struct tenant *const tenant = &tenants[number % 7 / 2];
     const __itt_id request = __itt_id_make(seed, number);
 
@@ -172,7 +172,9 @@ static void serve(unsigned long long number)
 
     begin_task(http, "render");
     timed_task(http, "template", wait_for_read, 9);
-    timed_task(http, "compress", compress_ms, tenant->compress_ms);
+    begin_task(http, "compress");
+    compress_ms(tenant->compress_ms);
+    __itt_task_end(http);
     __itt_task_end(http);
 
     __itt_task_end(http);
@@ -264,7 +266,7 @@ static void run_janitor(void)
         lock_table();
         __itt_metadata_str_add(database, __itt_null, __itt_string_handle_create("table"), "orders",
                                0);
-        wait_for_read(300 + 60 * erand48(seed));
+        wait_for_read(280 + 40 * erand48(seed));
         unlock_table();
         __itt_task_end(database);
     }
