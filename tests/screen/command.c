@@ -56,7 +56,7 @@ Test(command, one_without_itt_calls_is_explained)
 
 Test(command, one_that_is_sampled_needs_no_itt_call)
 {
-    pane_start(SMALL, "itt-top -d 100ms -- sh -c 'until [ -e go ]; do sleep 0.2; done'");
+    pane_start(LARGE, "itt-top -d 100ms -- sh -c 'until [ -e go ]; do sleep 0.2; done'");
     expect("wait4|nanosleep");
     run_ok("touch go");
     expect("command exited with 0");

@@ -24,12 +24,13 @@ TEST_AT_BOTH_SIZES(keys, move_through_a_long_list)
 
 TEST_AT_BOTH_SIZES(keys, go_from_screen_to_screen)
 {
-    static const char *const signs[] = {"^>▾ serve", "CURRENT TASK", "^ DOMAIN ", "Callers",
-                                        "/cell",     "full width",   "AGE▼",      "COUNTER▲"};
+    static const char *const signs[] = {"^>▾ serve", "CURRENT TASK", "^ DOMAIN ",
+                                        "Callers",   "/cell",        "full width",
+                                        "AGE▼",      "COUNTER▲",     "Enter ?Evidence"};
     scene_look(size);
     for (size_t i = 1; i <= COUNT_OF(signs); i++)
         after("Tab", "%s", signs[i % COUNT_OF(signs)]);
-    after("BTab", "COUNTER▲");
+    after("BTab BTab", "COUNTER▲");
     after("0", "PID▲.*\n> +all ");
     after("H", "CURRENT TASK");
     after("H", "^>▾ serve");

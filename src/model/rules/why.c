@@ -63,8 +63,9 @@ static struct why_line line_of_call(const struct why *why, const struct row *row
     return (struct why_line){is_idle_pool ? WHY_REMAINDER : WHY_FUNCTIONS,
                              .key = key_of(row, call->id),
                              .can_fold = is_idle_pool || end->first_child,
-                             .is_folded =
-                                 is_idle_pool || is_small || (is_bottom_up && length >= LONG_CHAIN),
+                             .is_folded = is_idle_pool
+                                              ? !why->unfolds_idle
+                                              : is_small || (is_bottom_up && length >= LONG_CHAIN),
                              .is_idle = is_idle_pool,
                              .call = call,
                              .chain_end = is_idle_pool ? call : end,
@@ -269,6 +270,7 @@ void why_list_functions(struct why *why, const struct row *outside)
     const struct estimate estimate = estimate_for(outside, root);
     for (const struct call *call = root ? root->first_child : NULL; call; call = call->next_sibling)
         why->whole_ns += is_idle(call) ? 0 : split_sum_ns(estimate_split(&estimate, &call->total));
+    why->unfolds_idle = why->whole_ns < (uint64_t)why->table->window_ns / 10;
     add_functions(why, outside, 0);
 }
 

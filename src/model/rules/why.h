@@ -50,6 +50,7 @@ struct why {
     struct call_tree calls;
     why_lines lines;    /* parents first, and the largest siblings first */
     uint64_t whole_ns;  /* of which the lines are shares */
+    bool unfolds_idle;  /* there is little else to show */
     struct split split; /* of the row or the thread that was asked about */
 };
 
