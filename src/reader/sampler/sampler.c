@@ -51,7 +51,7 @@ static struct sampled_process *add_process(struct sampler *sampler, pid_t pid, i
         MAP_GET(struct sampled_process, &sampler->processes, number);
     *process = (struct sampled_process){
         .sampler = sampler,
-        .rows = {pid, begin_ns},
+        .rows = {.pid = pid, .begin_ns = begin_ns},
         .space = {.pid = pid, .inner_pid = inner_pid ? inner_pid : pid},
         .access = {.pid = pid, .in_other_pid_namespace = inner_pid && inner_pid != pid}};
     return process;

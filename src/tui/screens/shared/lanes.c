@@ -107,7 +107,7 @@ static enum bar_emphasis emphasis_of(const struct lanes *lanes, const struct lan
 static void put_state(struct pen *pen, enum sample_state state, double cover)
 {
     enum { FULL_LEVEL = 6 }; /* it leaves a gap to the lane above */
-    pen_put(pen, theme(ROLE_RUNNING + state),
+    pen_put(pen, theme(ROLE_RUNNING + (unsigned)state),
             state == SAMPLE_RUNNING ? glyphs->levels[2 + (int)(cover * (FULL_LEVEL - 2) + 0.5)]
             : state == SAMPLE_READY ? glyphs->shades[cover > 0.5]
                                     : glyphs->states[SAMPLE_BLOCKED]);
@@ -124,7 +124,8 @@ static void draw_state_line(const struct lanes *lanes, const struct lane *lane, 
             pixel->sample && pixel->cover > 1.0 / 3 ? pixel->sample->state : SAMPLE_BLOCKED;
         const bool is_shown = pixel->sample && pixel->sample->period_ns <=
                                                    MAX_CELLS_PER_SAMPLE * lanes->layout.cell_ns;
-        pen_put(&pen, theme(ROLE_RUNNING + state), is_shown ? glyphs->states[state] : " ");
+        pen_put(&pen, theme(ROLE_RUNNING + (unsigned)state),
+                is_shown ? glyphs->states[state] : " ");
     }
 }
 
