@@ -14,7 +14,7 @@ CAUSE, SECONDS = sys.argv[1], float(sys.argv[2])
 
 def remove_specks(picture):
     rows = picture.reshape(-1, 32).tolist()
-    for row in rows:
+    for row in rows * 4:
         for column in range(1, 31):
             row[column] = sorted(row[column - 1 : column + 2])[1]
     return torch.tensor(rows).reshape(picture.shape)
