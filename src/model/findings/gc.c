@@ -7,15 +7,9 @@
     "Make fewer container objects, call gc.freeze() once long-lived data is loaded, or raise " \
     "gc.set_threshold()."
 
-static uint64_t collecting_ns(const struct sampled_stack *stack, const void *context)
-{
-    (void)context;
-    return pseudo_is_collecting(stack->path->key.name) ? totals_split(&stack->samples).cpu_ns : 0;
-}
-
 static void judge_subject(const struct profile *profile, const struct rule_subject *subject)
 {
-    hot_spots spots = hot_spots_find(subject, 1, collecting_ns, NULL);
+    hot_spots spots = hot_spots_find(subject, 1, stack_collecting_ns, NULL);
     struct totals samples = {0};
     VEC_EACH (spot, &spots)
         totals_add(&samples, &spot->samples);

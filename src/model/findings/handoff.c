@@ -4,6 +4,7 @@
  */
 #include <math.h>
 
+#include "model/data/pseudo.h"
 #include "model/findings/hot_spots.h"
 #include "model/findings/wait_groups.h"
 
@@ -113,6 +114,25 @@ static bool is_helper(const struct thread_time *consumer)
            waiting_ns > consumer->all_ns / 50 * 49;
 }
 
+/* Python's queues and loaders start threads of their own, which wait with no code of the user's. */
+static bool is_library_thread(const struct wait_group *group)
+{
+    const struct thread_time *const owner = group->time->owner;
+    const struct path *const function = stack_site(group->main->stack).function;
+    return !group->time->task && owner->thread->state.tid != owner->process->identity.pid &&
+           function && source_is_python_library(function->source);
+}
+
+/* All workers of a Python program have a thread called MainThread, so the process says more. */
+static const char *name_of(const struct profile *profile, const struct thread_time *producer,
+                           const struct rule_subject *work)
+{
+    const char *const name = work && work->pool ? work->name : producer->thread->state.name;
+    return producer->process != profile->process && strcmp(name, "MainThread") == 0
+               ? producer->process->identity.name
+               : name;
+}
+
 static const char *object_of(const struct wait *wait)
 {
     return wait->type == WAIT_ON_CONDITION ? "on a condition"
@@ -132,7 +152,7 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     const struct task_time *const time = producer ? thread_main_time(producer) : NULL;
     const struct rule_subject *const work = subject_of_time(profile, time);
     if (!time || work == subject || group->ns < subject->total_ns / 4 ||
-        joins_parallel_work(group, work) || is_helper(group->time->owner))
+        joins_parallel_work(group, work) || is_helper(group->time->owner) || is_library_thread(group))
         return;
 
     const char *const activity = time->task ? time->task->title
@@ -143,7 +163,7 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
         (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = group->ns, .cause = activity},
         "%s waits %s of its time %s, while %s", subject->name,
         subject_percent(subject, group->ns).text, object_of(wait),
-        work && work->pool ? work->name : producer->thread->state.name);
+        name_of(profile, producer, work));
     if (producer->process != profile->process)
         xappendf(&claim->finding.message, " (PID %d)", producer->process->identity.pid);
     xappendf(&claim->finding.message, " is busy%s%s", activity ? " in " : "",

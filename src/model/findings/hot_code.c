@@ -90,11 +90,21 @@ static bool claim_branch(const struct profile *profile, const struct thread_pool
     return is_found;
 }
 
+/* Garbage collection is no function's fault, but what is small beside it is not hot. */
+static uint64_t collecting_ns(const struct profile *profile, const struct thread_pool *pool)
+{
+    uint64_t ns = 0;
+    VEC_EACH (subject, &profile->subjects)
+        VEC_EACH (stack, &subject->stacks)
+            ns += stack->pool == pool ? stack_collecting_ns(stack, NULL) : 0;
+    return ns;
+}
+
 static void judge_pool(const struct profile *profile, const struct thread_pool *pool)
 {
     hot_spots spots =
         hot_spots_find(profile->subjects.items, profile->subjects.count, running_in_pool, pool);
-    uint64_t all_ns = 0;
+    uint64_t all_ns = collecting_ns(profile, pool);
     VEC_EACH (spot, &spots)
         all_ns += spot->samples.sum_ns;
     const struct hot_spot *hot[2] = {0};

@@ -27,6 +27,12 @@ static bool is_in_stripped_pool_runtime(const struct path *function)
     return false;
 }
 
+uint64_t stack_collecting_ns(const struct sampled_stack *stack, const void *context)
+{
+    (void)context;
+    return pseudo_is_collecting(stack->path->key.name) ? totals_split(&stack->samples).cpu_ns : 0;
+}
+
 uint64_t stack_working_ns(const struct sampled_stack *stack, const void *context)
 {
     (void)context;

@@ -20,6 +20,13 @@ Test(gc, blames_no_function_if_many_set_it_off)
     cr_assert_str_eq(verdict(), "gc: main spends 33% of its time in garbage collection\n");
 }
 
+Test(gc, the_little_that_runs_beside_it_is_not_hot)
+{
+    ran(NULL, "train;build;[garbage collection]@", 1700);
+    ran(NULL, "train;forward", 300);
+    assert_lacks(verdict(), "hot_code");
+}
+
 Test(gc, a_small_share_gives_none)
 {
     ran(NULL, "train;build;[garbage collection]@", 150);

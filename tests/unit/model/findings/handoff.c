@@ -56,6 +56,17 @@ Test(handoff, a_thread_that_is_woken_and_does_nothing_gives_none)
     cr_assert_str_empty(verdict());
 }
 
+Test(handoff, a_thread_of_a_python_library_is_no_victim)
+{
+    const int32_t waker = busy_thread("main", "resize");
+    on_thread("QueueFeederThread");
+    catalog_set_source(&session.catalog, stack_path(NULL, "feed@queues.py:1"),
+                       "/usr/lib/python3.11/multiprocessing/queues.py");
+    waited(NULL, "feed@queues.py:1", 900, WAIT_ON_CONDITION, .id = waker, .outcome = OUTCOME_WOKEN);
+    ran(NULL, "feed@queues.py:1", 100);
+    assert_lacks(verdict(), "handoff");
+}
+
 Test(handoff, a_pipe_leads_to_another_process)
 {
     waited("train", "main;poll" LIBC, 1000, WAIT_ON_PIPE, .object = "a pipe", .detail = "shop",
