@@ -95,10 +95,28 @@ static struct gil_waits sum_waits(const struct rule_subject *subject, const stru
     return waits;
 }
 
+/*
+ * A wait for the GIL starts afresh every 5 ms, so many end before their stack is taken. Such sleeps
+ * are shared among the causes of those that were seen.
+ */
+static uint64_t unseen_part_ns(const struct rule_subject *subject, uint64_t gil_ns)
+{
+    uint64_t seen_ns = 0, unseen_ns = 0;
+    VEC_EACH (stack, &subject->stacks) {
+        const bool is_unseen = strcmp(stack->path->key.name, STACK_SLEEP_UNSEEN) == 0;
+        *(is_unseen ? &unseen_ns : &seen_ns) += totals_split(&stack->samples).blocked_ns;
+    }
+    return (uint64_t)((double)unseen_ns * (double)gil_ns / (double)MAX(seen_ns, gil_ns));
+}
+
 static void claim_waits(const struct profile *profile, const struct rule_subject *subject,
                         const struct gil_waits *waits, struct gil_holder chief)
 {
-    const uint64_t ns = subject_estimate_ns(subject, &waits->samples);
+    const uint64_t unseen_ns = unseen_part_ns(subject, waits->samples.sum_ns);
+    struct totals samples = {.sum_ns = unseen_ns,
+                             .measures = {.measured_ns = unseen_ns, .blocked_ns = unseen_ns}};
+    totals_add(&samples, &waits->samples);
+    const uint64_t ns = subject_estimate_ns(subject, &samples);
     const char *const cause = waits->function ? waits->function : chief.thread->state.name;
     struct claim *const claim = claim_add(
         profile, subject, (struct finding){FINDING_GIL, .advice = ADVICE, .ns = ns, .cause = cause},

@@ -152,7 +152,8 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     const struct task_time *const time = producer ? thread_main_time(producer) : NULL;
     const struct rule_subject *const work = subject_of_time(profile, time);
     if (!time || work == subject || group->ns < subject->total_ns / 4 ||
-        joins_parallel_work(group, work) || is_helper(group->time->owner) || is_library_thread(group))
+        joins_parallel_work(group, work) || is_helper(group->time->owner) ||
+        is_library_thread(group))
         return;
 
     const char *const activity = time->task ? time->task->title

@@ -110,10 +110,15 @@ struct stack_mixer {
     frame_names *names;
 };
 
-/* A program that links CPython into itself has functions of its own in the same module. */
+/*
+ * Some builds keep the standard library's C modules in files of their own. A program that links
+ * CPython into itself has functions of its own in the same module.
+ */
 static bool is_interpreter(const struct stack_mixer *mixer, size_t index)
 {
     const struct loaded_code *const code = code_of(mixer->native, index);
+    if (code && code->map.path && strstr(code->map.path, "/lib-dynload/"))
+        return true;
     if (!code || code->module != mixer->interpreter)
         return false;
     const char *const symbol = symbol_of(mixer->native, index);

@@ -59,8 +59,10 @@ static struct wait on_thread(struct sampled_process *process, enum wait_type typ
         return (struct wait){.type = (uint16_t)type};
     char name[LIMIT_METADATA_BYTES + 1];
     const char *const task = tasks_describe_thread(&process->tasks, tid, name);
-    const struct sampled_thread *const sampled = MAP_FIND(struct sampled_thread, &process->threads, tid);
-    const char *const other_name = sampled && *sampled->row->python_name ? sampled->row->python_name : status.name;
+    const struct sampled_thread *const sampled =
+        MAP_FIND(struct sampled_thread, &process->threads, tid);
+    const char *const other_name =
+        sampled && *sampled->row->python_name ? sampled->row->python_name : status.name;
     return (struct wait){
         catalog_name(process->sampler->paths.catalog, *name ? name : other_name, SIZE_MAX),
         type == WAIT_ON_JOIN ? NULL : task, tid, .type = (uint16_t)type};

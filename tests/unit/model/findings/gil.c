@@ -61,6 +61,16 @@ Test(gil, a_holder_among_several_is_given_with_its_part)
                           "holds it in summarize\n");
 }
 
+Test(gil, sleeps_that_were_not_seen_count_as_the_seen_ones_do)
+{
+    waited("main", "metrics", "summarize", 300);
+    blocked(NULL, "serve;read@libc.so.6", 100);
+    blocked(NULL, "[sleep not seen]@", 400);
+    ran_on("main", "serve;handle", 200);
+    ran_on("metrics", "report;summarize", 800);
+    assert_has(verdict(), "gil: main waits 60% of its time for the GIL");
+}
+
 Test(gil, short_waits_give_none)
 {
     waited("main", "metrics", "summarize", 60);

@@ -62,7 +62,8 @@ Test(handoff, a_thread_of_a_python_library_is_no_victim)
     on_thread("QueueFeederThread");
     catalog_set_source(&session.catalog, stack_path(NULL, "feed@queues.py:1"),
                        "/usr/lib/python3.11/multiprocessing/queues.py");
-    waited(NULL, "feed@queues.py:1", 900, WAIT_ON_CONDITION, .id = waker, .outcome = OUTCOME_WOKEN);
+    waited(NULL, "feed@queues.py:1;sem_wait" LIBC, 900, WAIT_ON_CONDITION, .id = waker,
+           .outcome = OUTCOME_WOKEN);
     ran(NULL, "feed@queues.py:1", 100);
     assert_lacks(verdict(), "handoff");
 }
