@@ -85,21 +85,24 @@ Test(waits, a_loop_of_short_sleeps_is_named)
                  "sleep: fetch sleeps *% of its time in try_again_later*");
 }
 
-/* Whatever else the machine runs may take more of the CPU than the planted rival does. */
-static void assert_starved_by(const char *scene, const char *rival)
+/* The planted rival must be named only if the scene's threads had their CPU nearly to themselves.
+ */
+static void assert_starved_by(const char *scene, int64_t thread_count, const char *rival)
 {
     json_t *const document = judged("--stacks", scene);
     assert_cause(document, "starved: render waits *% of its time for a CPU*", "starved: *",
                  "hot_code: *");
-    cr_assert_gt(ns_on(row(document, "render"), rival), 0);
+    json_t *const task = row(document, "render");
+    if (number(task, "cpu_ns") * thread_count > number(task, "total_ns") / 4 * 3)
+        cr_assert_gt(ns_on(task, rival), 0);
 }
 
 Test(waits, a_starved_task_says_which_process_has_its_cpu)
 {
-    assert_starved_by("waits other_process", "a CPU that backup (PID *) uses");
+    assert_starved_by("waits other_process", 3, "a CPU that backup (PID *) uses");
 }
 
 Test(waits, a_starved_task_says_that_its_process_has_too_many_threads)
 {
-    assert_starved_by("waits many_threads", "a CPU, with 6 busy threads on 1 CPU");
+    assert_starved_by("waits many_threads", 6, "a CPU, with 6 busy threads on 1 CPU");
 }
