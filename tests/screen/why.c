@@ -153,7 +153,7 @@ Test(why, a_rival_on_the_same_core_is_blamed_and_not_the_code)
 {
     look_at_causes(SMALL, "starve");
     expect("READY%%(.*\n)+.*starve ⚠");
-    after("y", "ready █+.? [3-9][0-9]%%.*\n.*the machine is the cause");
+    after("y", "ready █+.? [3-9][0-9]%%.*\n.*starve waits [0-9]+%% of its time for a CPU");
     after("2", "THREAD .*READY%%");
     cr_assert(figure_under("READY%", "causes") > 30);
     pane_quit();

@@ -135,6 +135,16 @@ static bool covers(const struct claim *claim, const struct claim *other)
             claim->rank_ns > other->rank_ns / 3);
 }
 
+/* Whether a claim says all that one of a later code does. A small tail says little of the rest. */
+static bool covers(const struct claim *claim, const struct claim *other)
+{
+    const struct finding *const a = &claim->finding, *const b = &other->finding;
+    if (a->code >= b->code || (a->code == FINDING_TAIL && a->ns < b->ns / 4))
+        return false;
+    return has_same_cause(a, b) ||
+           (claim->culprit && claim->culprit == other->culprit && claim->subject == other->subject);
+}
+
 void claims_merge(claim_list *claims)
 {
     VEC_EACH (claim, claims)
@@ -153,8 +163,7 @@ void claims_merge(claim_list *claims)
                 join_culprit(claim, claims);
     VEC_EACH (claim, claims)
         VEC_EACH (other, claims)
-            if (!is_dropped(claim) && !is_dropped(other) &&
-                claim->finding.code < other->finding.code && covers(claim, other))
+            if (!is_dropped(claim) && !is_dropped(other) && covers(claim, other))
                 drop(other, claim);
 
     size_t kept = 0;

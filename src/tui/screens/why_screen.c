@@ -4,11 +4,11 @@
  */
 #include "model/findings/instance.h"
 #include "model/query/activity.h"
-#include "model/rules/warnings.h"
 #include "model/rules/why.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"
 #include "tui/screens/shared/detail.h"
+#include "tui/screens/shared/finding_lines.h"
 #include "tui/screens/shared/task_list.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
@@ -373,11 +373,10 @@ static void draw_notes(const struct page *page, struct rect *notes)
     const struct why_page *const state = page->state;
     const struct row *const row = page->subject.span.path ? NULL : state->row;
     const struct view *const view = page->view;
-    if (state->finding.message)
-        draw_paragraph(notes, theme(ROLE_WARNING), "%s", state->finding.message);
-    if (row && totals_are_starved(&row->total))
-        draw_paragraph(notes, theme(ROLE_WARNING),
-                       "It often has no CPU. For that part, the machine is the cause: ! explains.");
+    const char *const verdict =
+        page->subject.span.path ? state->finding.message : finding_about(view, &page->subject);
+    if (verdict)
+        draw_paragraph(notes, theme(ROLE_WARNING), "%s", verdict);
     if (row && !path_kind(row->path->task)->nests &&
         !has_tasks_beneath(row_is_group(row) ? row->parent : row))
         draw_paragraph(notes, theme(ROLE_DIM),

@@ -39,7 +39,7 @@ TEST_AT_BOTH_SIZES(tui_findings, they_take_no_room_until_there_are_some)
     look_after(2, 900, 0);
     expect("^ ▸ compress runs 100%% of its time in find_matches, most at compress.c:13 .*\n TASK");
     click("compress runs");
-    expect("^ Why › compress");
+    expect("^ Why › compress.*\n.*\n compress runs 100%% of its time in find_matches");
     after("Escape F", "^>▸ compress runs .*\n +[A-Z](.*\n)+ +hot_code, 1.80s at stake");
     after("Enter", "^ Why › compress(.*\n)+.*find_matches");
     after("Escape Escape", "^ TASK");

@@ -81,6 +81,28 @@ struct subject finding_subject(const struct recent_finding *each)
                             .instance = each->finding.evidence.slow_id};
 }
 
+static bool is_about(const struct recent_finding *each, const struct subject *subject)
+{
+    const struct path *path = each->finding.path;
+    if (!subject->path)
+        return each->has_thread && each->thread == subject->thread;
+    if (subject->path == &outside_path)
+        return !path && each->has_thread;
+    if (path_is_facet(subject->path))
+        return each->finding.code == FINDING_GROUP && path == subject->path->task;
+    while (path && path != subject->path && path->flat != subject->path)
+        path = path->key.parent;
+    return path != NULL;
+}
+
+const char *finding_about(const struct view *view, const struct subject *subject)
+{
+    VEC_EACH (each, &view->findings.list)
+        if (!recent_finding_age_ns(&view->findings, each) && is_about(each, subject))
+            return sentence_of(view, each);
+    return NULL;
+}
+
 static void show_time(struct view *view, const struct recent_finding *each)
 {
     const struct process *const process = session_process(view->session, each->process);

@@ -12,6 +12,8 @@ const char *finding_describe_evidence(const struct recent_finding *each);
 void finding_open_evidence(struct view *view, const struct recent_finding *each);
 /* The task or the thread that a finding is about, for Why and Slowest. */
 struct subject finding_subject(const struct recent_finding *each);
+/* The sentence of the first finding that holds for a task, one beneath it or a thread; or null. */
+const char *finding_about(const struct view *view, const struct subject *subject);
 
 /* How many of the lines of `room` the strip takes. None if there are no findings. */
 int finding_strip_height(const struct view *view, struct rect room);
