@@ -85,12 +85,19 @@ static void merge_repeats(struct claim *first, const struct claim *end)
         xappendf(&first->finding.message, " (and %zu more like it)", in_tasks);
 }
 
+/* A lack of CPU time slows everything, and some instances do not explain all of a task's time. */
+static bool stands_alone(const struct claim *claim)
+{
+    const enum finding_code code = claim->finding.code;
+    return is_urgent(claim) || code == FINDING_STARVED || code == FINDING_CHANGED ||
+           code == FINDING_TAIL || code == FINDING_GROUP;
+}
+
 /* Whether the claim is about the work that the victim waits for. */
 static bool explains(const struct claim *claim, const struct claim *victim)
 {
     const struct rule_subject *const culprit = victim->culprit;
-    /* A lack of CPU time slows everything, so it is a cause of its own. */
-    if (!culprit || !claim->subject || is_urgent(claim) || claim->finding.code == FINDING_STARVED)
+    if (!culprit || !claim->subject || stands_alone(claim))
         return false;
     /* Whoever has the CPU is explained only by what it runs, and may matter more than its victim.
      */
@@ -125,24 +132,20 @@ static void join_culprit(struct claim *victim, const claim_list *claims)
     }
 }
 
-/* A far smaller claim does not hide a handoff, which says what the cause holds up. */
-static bool covers(const struct claim *claim, const struct claim *other)
-{
-    if (claim->culprit && claim->culprit == other->culprit && claim->subject == other->subject)
-        return true;
-    return has_same_cause(&claim->finding, &other->finding) &&
-           (other->finding.code != FINDING_HANDOFF || is_urgent(claim) ||
-            claim->rank_ns > other->rank_ns / 3);
-}
-
-/* Whether a claim says all that one of a later code does. A small tail says little of the rest. */
+/*
+ * Whether a claim says all that one of a later code does. A small tail says little of the other
+ * instances, and a small claim of any code does not say what a handoff holds up.
+ */
 static bool covers(const struct claim *claim, const struct claim *other)
 {
     const struct finding *const a = &claim->finding, *const b = &other->finding;
-    if (a->code >= b->code || (a->code == FINDING_TAIL && a->ns < b->ns / 4))
+    if (a->code >= b->code)
         return false;
-    return has_same_cause(a, b) ||
-           (claim->culprit && claim->culprit == other->culprit && claim->subject == other->subject);
+    if (claim->culprit && claim->culprit == other->culprit && claim->subject == other->subject)
+        return true;
+    const bool is_small = !is_urgent(claim) && claim->rank_ns <= other->rank_ns / 3;
+    return has_same_cause(a, b) &&
+           !(is_small && (a->code == FINDING_TAIL || b->code == FINDING_HANDOFF));
 }
 
 void claims_merge(claim_list *claims)
