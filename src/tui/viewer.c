@@ -67,7 +67,8 @@ struct page *viewer_page(struct viewer *viewer)
     const int bottom_lines = status_problem(view) || view->feed->can_interrupt ? 2 : 1;
     const struct rect room = {TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS};
     const bool has_strip = viewer->built_page->screen->has_strip;
-    if (has_strip || view->location.screen == SCREEN_FINDINGS || view->location.screen == SCREEN_WHY)
+    if (has_strip || view->location.screen == SCREEN_FINDINGS ||
+        view->location.screen == SCREEN_WHY)
         recent_findings_update(&view->findings, &view->window, &view->location.scope,
                                !view->frozen_ns && view->feed->delay_ns >= 0);
     viewer->strip = room;

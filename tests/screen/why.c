@@ -49,7 +49,7 @@ TEST_AT_BOTH_SIZES(why, a_row_leads_to_its_function_with_file_and_line)
     look_at_causes(size, "compute rest");
     after("/ c o m p Enter y", "^ Why › compute .*1 instance");
     expect(LINE("(running|ready)") "inlined_sum causes.c:[0-9]+( \\([0-9]+%%\\))? ← crunch");
-    after("Down", "^─ inlined_sum ─ [0-9]+ samples.*\n inlined_sum causes.c:[0-9]+");
+    after("Down", "^─ inlined_sum ─ [0-9]+ samples(.*\n)+ inlined_sum causes.c:[0-9]+");
     expect(" crunch causes.c:[0-9]+");
     after("t", "compute › crunch( .*\n.*─| ›) inlined_sum causes.c");
     after("t Escape", "TOTAL%%");

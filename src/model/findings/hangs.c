@@ -117,18 +117,24 @@ static bool is_victim(const struct open_entry *entry)
     return !holder || has_stuck_task(entry->snapshot, holder);
 }
 
-/* The wait that the thread is in now, as the survey saw it; or null. */
-static const struct observed_wait *wait_now(const struct thread_time *owner,
-                                            const struct open_task *task,
-                                            const struct thread_state *thread)
+/* A thread's state at one moment can mislead, as when a fatal signal has just woken it. */
+static bool mostly_runs(const struct open_task *task, const struct thread_state *thread)
 {
-    const struct task_time *const time = MAP_FIND(struct task_time, &owner->tasks, task->path);
-    for (size_t i = 0; time && i < time->waits.count; i++) {
-        const struct observed_wait *const each = &time->waits.items[i];
-        if (each->stack ? each->stack == thread->stack : each->call == thread->waits_in)
-            return each;
-    }
-    return NULL;
+    const struct totals totals = open_task_totals(task);
+    const struct split split = totals_split(&totals);
+    return split.is_known ? split.cpu_ns > split.blocked_ns : thread->kernel_state == 'R';
+}
+
+/* The thread's longest wait in the task, as the survey saw it; or null. */
+static const struct observed_wait *main_wait(const struct thread_time *owner,
+                                             const struct path *task)
+{
+    const struct task_time *const time = MAP_FIND(struct task_time, &owner->tasks, task);
+    const struct observed_wait *longest = NULL;
+    if (time)
+        VEC_EACH (each, &time->waits)
+            longest = !longest || each->ns > longest->ns ? each : longest;
+    return longest;
 }
 
 /* Whether some thread runs this task by turns with another. */
@@ -156,11 +162,11 @@ static bool waits_for_work(const struct profile *profile, const struct open_entr
     const struct thread_state *const state = thread_of(entry);
     const struct thread *const thread = process_thread(profile->process, task->thread);
     const enum idle_mark mark = wait_survey_mark(profile->waits, task->path, thread);
-    if (mark != IDLE_UNMARKED || !state || state->kernel_state == 'R')
+    if (mark != IDLE_UNMARKED || !state || mostly_runs(task, state))
         return mark == IDLE_MARKED;
 
     const struct thread_time *const owner = wait_survey_thread(profile->waits, thread);
-    const struct observed_wait *const seen = owner ? wait_now(owner, task, state) : NULL;
+    const struct observed_wait *const seen = owner ? main_wait(owner, task->path) : NULL;
     if (seen)
         return seen->purpose == PURPOSE_WORK &&
                (seen->wait.outcome != OUTCOME_UNKNOWN || seen->wait.type == WAIT_ON_CLIENT ||
@@ -172,7 +178,7 @@ static bool waits_for_work(const struct profile *profile, const struct open_entr
 }
 
 /* "; it waits in fetch_reply on 10.0.0.7:5432", or as much of that as is known. */
-static void append_state(char **text, const struct profile *profile,
+static void append_state(char **text, const struct profile *profile, const struct open_task *task,
                          const struct thread_state *thread)
 {
     const struct thread_state *const holder = thread_mutex_holder(profile->snapshot, thread);
@@ -181,7 +187,7 @@ static void append_state(char **text, const struct profile *profile,
         xappendf(text, "; it waits for a mutex held by ");
         append_thread(text, profile, holder);
     } else if (site.function) {
-        const bool is_running = thread->kernel_state == 'R';
+        const bool is_running = mostly_runs(task, thread);
         char *const object = is_running ? NULL : wait_describe(stack_wait(thread->stack));
         xappendf(text, "; it %s in %s", is_running ? "runs" : "waits", site.function->title);
         if (site.callee && !is_running)
@@ -216,7 +222,7 @@ static void claim_stuck(const struct profile *profile, const struct rule_subject
     if (task->usual_ns)
         xappendf(&text, ", though its p99 is %s", format_duration(task->usual_ns).text);
     if (thread)
-        append_state(&text, profile, thread);
+        append_state(&text, profile, task, thread);
     claim_add(
         profile, NULL,
         (struct finding){FINDING_STUCK, .advice = STUCK_ADVICE, .path = subject->row->path,

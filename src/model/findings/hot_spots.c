@@ -127,8 +127,9 @@ static const char *caller_of(struct site site, int depth)
                  (found ? !begin_alike(caller, function) : caller->key.name != function->key.name);
         function = caller;
     }
-    /* The function in which a thread started, or that is the task itself, adds nothing. */
+    /* A thread's first function, a lambda, and the task's own function add nothing. */
     const bool adds_nothing = !function || !stack_caller(function) ||
+                              strcmp(function->key.name, "operator()") == 0 ||
                               (function->task && function->task->key.name == function->key.name);
     return adds_nothing ? NULL : function->key.name;
 }

@@ -57,11 +57,13 @@ Test(hangs, a_task_that_is_stuck_on_several_threads_is_one_finding_and_comes_fir
 Test(hangs, a_wait_for_work_is_not_stuck_when_the_work_stops)
 {
     const uint32_t id = on_thread("spare worker")->id;
+    on_thread("spare worker")->kernel_state = 'R'; /* A fatal signal has just woken it. */
     on_thread("worker");
     measured("run job", 100, SCENE_RUNNING, 50);
     measured("take job", 100, SCENE_BLOCKED, 100);
     vec_push(&scene_update()->snapshot.open,
-             (struct open_task){task_path("take job"), 5 * SECOND, 5 * SECOND, 1, .thread = id});
+             (struct open_task){task_path("take job"), 5 * SECOND, 5 * SECOND, 1, .thread = id,
+                                .measures = {.measured_ns = 5 * SECOND, .blocked_ns = 5 * SECOND}});
     scene_moment(10);
     cr_assert_str_empty(verdict());
 }
