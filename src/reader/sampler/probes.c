@@ -9,14 +9,14 @@ enum {
      * A probe lasts this long. It fires after a random part of that in CPU time, so all that the
      * thread runs meanwhile is equally likely. Timers are too coarse for less than the minimum.
      */
-    PROBE_NS = 400000,
+    PROBE_NS = 300000,
     MIN_DELAY_NS = 40000,
     /* What a thread pays for a probe, and for each context switch during it. */
     PROBE_COST_NS = 40000,
     SWITCH_COST_NS = 1500,
     /* A thread is left alone for this many times what its last probe cost it. */
-    REST_FACTOR = 150,
-    MAX_REST_NS = 100 * NS_PER_MS,
+    REST_FACTOR = 300,
+    MAX_REST_NS = 200 * NS_PER_MS,
 };
 
 struct probe {

@@ -208,6 +208,10 @@ static void count_unprobed(struct sampled_thread *thread, struct task_samples *s
 {
     VEC_EACH (time_ns, &seen->unprobed)
         samples_add(thread, stack, RUN_ON_CPU, *time_ns);
+    /* The ticks that share a probe have their full time, but are the evidence of one sample. */
+    const struct sample_key key = {stack, thread->row->key};
+    if (seen->unprobed.count)
+        MAP_GET(struct totals, &thread->process->sums, key)->count -= seen->unprobed.count - 1;
     thread->unprobed_ticks -= seen->unprobed.count;
     vec_free(&seen->unprobed);
 }
