@@ -13,6 +13,9 @@ enum {
     /* A sleeping thread is checked again after the time that it has slept, divided by this. */
     CHECK_DIVISOR = 16,
     MAX_CHECK_GAP_NS = 500 * NS_PER_MS,
+    /* In a process with many threads, the gap doubles up to this much for each of them. */
+    CHECK_GAP_PER_THREAD_NS = 2 * NS_PER_MS,
+    MAX_CROWDED_CHECK_GAP_NS = 1500 * NS_PER_MS,
     /* After this many periods asleep, a thread is visited only every few ticks. */
     LONG_SLEEP_PERIODS = 32,
     VISIT_GAP_PERIODS = 4,
@@ -33,6 +36,13 @@ static void set_state(struct sampled_thread *thread, enum run_state state)
 {
     thread->tracker.state = state;
     thread->sleep = (struct sampled_sleep){0};
+}
+
+static int64_t check_gap_ns(const struct sampled_thread *thread, int64_t slept_ns)
+{
+    const int64_t threads = (int64_t)map_count(&thread->process->threads);
+    const int64_t crowded_ns = MIN(threads * CHECK_GAP_PER_THREAD_NS, MAX_CROWDED_CHECK_GAP_NS);
+    return MAX(MIN(slept_ns / CHECK_DIVISOR, MAX_CHECK_GAP_NS), MIN(slept_ns, crowded_ns));
 }
 
 /* Asks the kernel whether the thread is blocked, and takes its stack if the sleep is a new one. */
@@ -59,8 +69,7 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
     /* Switch records show when a sleep ends, so then only a holder needs frequent checks. */
     const bool can_change = !thread->ring.page || wait_is_for_lock(stack_wait(sleep->stack));
     const int64_t slept_ns = now_ns - sleep->seen_ns;
-    sleep->next_check_ns =
-        now_ns + (can_change ? MIN(slept_ns / CHECK_DIVISOR, MAX_CHECK_GAP_NS) : slept_ns);
+    sleep->next_check_ns = now_ns + (can_change ? check_gap_ns(thread, slept_ns) : slept_ns);
     return WAIT_BLOCKED;
 }
 
@@ -355,6 +364,17 @@ void sampled_thread_restart(struct sampled_thread *thread)
     thread->next_visit_ns = 0;
     thread->balance = (struct state_balance){0};
     thread->schedstat = thread->ring.page ? read_schedstat(thread) : (struct schedstat){0};
+}
+
+void sampled_thread_change_period(struct sampled_thread *thread)
+{
+    const struct sampler *const sampler = thread->process->sampler;
+    count_first_sample_without_stack(thread);
+    samples_flush_pending(thread);
+    thread->tracker.period_ns = sampler->period_ns;
+    thread->tracker.next_tick = sampler->now_ns / sampler->period_ns + 1;
+    if (thread->ring.page)
+        thread->schedstat = read_schedstat(thread);
 }
 
 void sampled_thread_finish(struct sampled_thread *thread)

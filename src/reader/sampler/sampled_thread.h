@@ -18,6 +18,8 @@
 void sampled_thread_start(struct sampled_thread *thread, bool counts_this_tick);
 /* Call this when the thread has gained or lost its ring. */
 void sampled_thread_restart(struct sampled_thread *thread);
+/* Call this when the sampler has a new period, before the thread loses its ring. */
+void sampled_thread_change_period(struct sampled_thread *thread);
 /* Counts the thread's last samples, and frees all that it has but its ring. */
 void sampled_thread_finish(struct sampled_thread *thread);
 

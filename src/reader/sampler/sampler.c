@@ -202,7 +202,11 @@ static void remove_problems(struct sampler *sampler, enum problem_kind kind, con
 
 void sampler_back_off(struct sampler *sampler, unsigned hz)
 {
-    sampler_set_rate(sampler, hz);
+    MAP_EACH (struct sampled_process, process, &sampler->processes)
+        tick_process(process, true);
+    sampler->period_ns = NS_PER_SECOND / hz;
+    MAP_EACH (struct sampled_process, process, &sampler->processes)
+        thread_list_change_period(process);
     remove_problems(sampler, PROBLEM_STACKS_REDUCED, "Sampling ");
     if (hz < SAMPLER_USUAL_HZ)
         vec_push(

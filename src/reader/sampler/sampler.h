@@ -25,7 +25,7 @@ void sampler_destroy(struct sampler *sampler);
 
 /* Starts sampling or changes its rate, at any time. Zero stops it. */
 void sampler_set_rate(struct sampler *sampler, unsigned hz);
-/* The same for a rate that the budget has chosen. A problem says so while it is below the usual. */
+/* Changes to a rate that the budget has chosen. A problem says so while it is below the usual. */
 void sampler_back_off(struct sampler *sampler, unsigned hz);
 
 /*

@@ -121,6 +121,22 @@ static void try_to_open_ring(struct sampled_thread *thread)
     }
 }
 
+/* A ring has its period for good. A thread in a long sleep is polled until it needs a new one. */
+void thread_list_change_period(struct sampled_process *process)
+{
+    const struct sampler *const sampler = process->sampler;
+    MAP_EACH (struct sampled_thread, thread, &process->threads) {
+        const bool sleeps_long =
+            thread->sleep.calls && sampler->now_ns - thread->sleep.seen_ns > RING_IDLE_NS;
+        sampled_thread_change_period(thread);
+        close_ring(thread);
+        if (!sleeps_long && thread->tracker.state != RUN_ENDED) {
+            sampled_thread_restart(thread);
+            try_to_open_ring(thread);
+        }
+    }
+}
+
 /* Threads get their rings later, once it is known how many there are, and which are marked. */
 static void add_thread(struct sampled_process *process, pid_t tid, pid_t inner_tid)
 {

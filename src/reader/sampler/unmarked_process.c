@@ -74,13 +74,21 @@ void unmarked_close(struct unmarked_process *process)
     identity_free(&process->identity);
 }
 
+static void read_usage(struct unmarked_process *process)
+{
+    process->cpu_ns = MAX(process->cpu_ns, procfs_cpu_ns(process->origin.pid));
+    procfs_update_memory(process->origin.pid, &process->memory);
+}
+
 void unmarked_tick(struct unmarked_process *process, int64_t now_ns)
 {
     struct proc_stat status;
-    const int64_t cpu_ns = procfs_cpu_ns(process->origin.pid);
-    if (cpu_ns > process->cpu_ns && !process->was_polled)
-        procfs_update_memory(process->origin.pid, &process->memory);
-    process->cpu_ns = MAX(process->cpu_ns, cpu_ns);
+    /* The kernel sums over all threads, so an older process is asked less often. */
+    if (now_ns >= process->next_reading_ns) {
+        const int64_t age_ns = now_ns - process->identity.begin_ns;
+        process->next_reading_ns = now_ns + MIN(age_ns / 50, 200 * NS_PER_MS);
+        read_usage(process);
+    }
     process->seen_alive_ns = now_ns;
     if (process->has_old_argv && procfs_stat(process->origin.pid, 0, &status))
         read_program(process, &status);
@@ -99,9 +107,9 @@ void unmarked_poll(struct unmarked_process *process, int64_t time_ns, struct upd
     struct proc_stat status;
     const bool alive = process->origin.alive = is_alive(&process->origin, &status);
     if (alive) {
-        unmarked_tick(process, timebase_now());
+        process->seen_alive_ns = timebase_now();
+        read_usage(process);
         read_program(process, &status);
-        procfs_update_memory(process->origin.pid, &process->memory);
     }
     process->was_polled = true;
     update->identity = &process->identity;

@@ -10,7 +10,7 @@ struct unmarked_process {
     struct process_origin origin;
     int64_t start_cpu_ns,
         cpu_ns; /* of all its threads, at `identity.begin_ns` and when last seen */
-    int64_t seen_alive_ns;
+    int64_t seen_alive_ns, next_reading_ns;
     struct proc_memory memory;
     bool was_polled;
     bool has_old_argv; /* it has called exec since its arguments were read */
