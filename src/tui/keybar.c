@@ -3,11 +3,9 @@
 #include "tui/view/time_control.h"
 
 static const char *const default_buttons[] = {
-    "F1 Help",  "F Findings", "y Why",      "b Split",      "S Slow",
-    "L Locks",  "F3 Search",  "F4 Filter",  "Space Freeze", "F6 Sort",
-    "w Window", "B Baseline", "F2 Columns", "i Idle",       "s On timeline",
-    "e Export", "[ Earlier",  "] Later",    "d Detail",     "p Trend",
-    NULL};
+    "F1 Help",       "F Findings", "y Why",     "b Split",  "S Slow",     "L Locks",    "F4 Filter",
+    "Space Freeze",  "F3 Search",  "F6 Sort",   "w Window", "B Baseline", "F2 Columns", "i Idle",
+    "s On timeline", "e Export",   "[ Earlier", "] Later",  "d Detail",   "p Trend",    NULL};
 
 static int key_of(const char *button)
 {

@@ -161,8 +161,9 @@ TEST_AT_BOTH_SIZES(looks, columns_stay_aligned_whatever_the_names)
     expect_aligned();
     pane_quit();
 
+    /* The pane is still hidden, by the saved settings. */
     pane_start(size, "env LC_ALL=C itt-top --no-stacks -d 1h");
-    after("d d", " \\?{6} ");
+    expect("  \\?{6} ");
     expect_no("^-");
     expect_aligned();
     pane_quit();

@@ -27,7 +27,7 @@ TEST_AT_BOTH_SIZES(mouse, selects_sorts_and_scrolls)
 TEST_AT_BOTH_SIZES(mouse, works_tabs_rows_crumbs_and_the_key_bar)
 {
     scene_look(size);
-    click("2 Threads");
+    click("2 ?Threads");
     click("[0-9] +(beta)");
     expect("^>[0-9]+ +beta");
     click("[0-9] +(beta)");
@@ -63,7 +63,7 @@ TEST_AT_BOTH_SIZES(mouse, points_at_spans_and_flames)
     click("▐(query)");
     expect("^─ query ─ serve");
 
-    click("6 Flame");
+    click("6 ?Flame");
     expect("^─ serve ─");
     click("▐(query)");
     expect("^─ query ─");

@@ -14,8 +14,12 @@ enum {
 /* No list can show how tasks overlap, so the first screen then scrolls to keep its timeline. */
 static bool is_always_shown(const struct page *page)
 {
-    return page->screen->has_strip && page->view->detail_size == DETAIL_NORMAL &&
-           page->view->session->catalog.has_kind[KIND_OVERLAPPED];
+    if (!page->screen->has_strip || page->view->detail_size != DETAIL_NORMAL)
+        return false;
+    VEC_EACH (row, &page->table.rows)
+        if ((*row)->path->key.kind == KIND_OVERLAPPED)
+            return true;
+    return false;
 }
 
 /* Returns the first timeline row that has the thread or an instance of the table's row, or 0. */
