@@ -47,8 +47,10 @@ static const struct rule_subject *subject_of_rival(const struct profile *profile
         const struct thread_time *const thread = profile_thread_time(profile, wait->id);
         return thread ? subject_of_time(profile, thread_main_time(thread)) : NULL;
     }
-    const struct profile *const other =
-        wait->type == WAIT_ON_CPU_PROCESS ? profile_of_process(profile, wait->id) : NULL;
+    const struct profile *const other = wait->type == WAIT_ON_CPU_CROWD ? profile
+                                        : wait->type == WAIT_ON_CPU_PROCESS
+                                            ? profile_of_process(profile, wait->id)
+                                            : NULL;
     const struct rule_subject *busiest = NULL;
     if (other)
         VEC_EACH (subject, &other->subjects)
@@ -97,17 +99,29 @@ static void append_rival(struct claim *claim, const struct wait *wait)
     }
 }
 
-/* Returns whether it made a claim. */
-static bool judge_subject(const struct profile *profile, const struct rule_subject *subject)
+static bool is_starved(const struct profile *profile, const struct rule_subject *subject)
 {
     const uint64_t ns = totals_split(&subject->self).ready_ns;
-    if (!totals_are_starved(&subject->self) || (double)ns < MIN_SHARE * (double)subject->total_ns ||
-        !is_worth_telling(profile, ns))
-        return false;
+    return totals_are_starved(&subject->self) && !subject->is_idle &&
+           (double)ns >= MIN_SHARE * (double)subject->total_ns && is_worth_telling(profile, ns);
+}
+
+static bool any_task_is_starved(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->all.count; i++)
+        VEC_EACH (subject, &profile->all.items[i].subjects)
+            if (subject->row && is_starved(&profile->all.items[i], subject))
+                return true;
+    return false;
+}
+
+static void judge_subject(const struct profile *profile, const struct rule_subject *subject)
+{
+    const uint64_t ns = totals_split(&subject->self).ready_ns;
     const struct wait *const wait = main_rival(subject);
     const struct rule_subject *const rival = wait ? subject_of_rival(profile, wait) : NULL;
     if (!is_victim(subject, rival))
-        return false;
+        return;
     struct claim *const claim = claim_add(
         profile, subject,
         (struct finding){FINDING_STARVED, .advice = ADVICE, .ns = ns, .cause = "a CPU"},
@@ -116,17 +130,12 @@ static bool judge_subject(const struct profile *profile, const struct rule_subje
     claim->culprit = rival == subject ? NULL : rival;
     if (wait)
         append_rival(claim, wait);
-    return true;
 }
 
 /* Where tasks are starved, the unmarked threads that wait beside them add nothing. */
 void find_starved(const struct profile *profile)
 {
-    bool has_starved_task = false;
-    VEC_EACH (subject, &profile->subjects) {
-        if (subject->row)
-            has_starved_task |= judge_subject(profile, subject);
-        else if (!has_starved_task)
+    VEC_EACH (subject, &profile->subjects)
+        if (is_starved(profile, subject) && (subject->row || !any_task_is_starved(profile)))
             judge_subject(profile, subject);
-    }
 }
