@@ -160,8 +160,10 @@ void menu_columns(struct viewer *viewer)
                                    : is_wanted                           ? "(no room) "
                                                                          : "(sorted by) ";
         if (field->rank)
-            dialog_add(dialog, scratch_printf("[%c] %s", is_wanted ? 'x' : ' ', field_name(field)),
-                       scratch_printf("%s%s", remark, field->help));
+            dialog_add(
+                dialog, scratch_printf("[%c] %s", is_wanted ? 'x' : ' ', field_name(field)),
+                scratch_printf("%s%s", remark,
+                               field->help[0] ? field->help : "The figure before it, as a bar"));
     }
     dialog_add(dialog, "Reset", "Show the most useful columns that fit");
 }

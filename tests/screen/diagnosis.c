@@ -50,7 +50,7 @@ Test(diagnosis, a_stuck_task_is_marked_and_a_main_loop_is_not)
 TEST_AT_BOTH_SIZES(diagnosis, the_outlier_of_the_demo_leads_to_the_janitor)
 {
     pane_start(size, "itt-top --no-stacks --demo -d 100ms");
-    expect("─ fetch rows(.*\n)+ TIMELINE(.*\n)+ overlapped ");
+    expect("▾ request(.*\n)+ TIMELINE(.*\n)+ overlapped ");
     expect("TIMELINE(.*\n)+ gpu \\(clock 1\\)");
     after("/ q u e r y Enter d", "^─ query ─ request");
     expect("max ~(1[6-9].ms|[2-9][0-9].ms|[0-9.]+s)");
