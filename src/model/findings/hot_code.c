@@ -102,13 +102,14 @@ static uint64_t collecting_ns(const struct profile *profile, const struct thread
 
 static void judge_pool(const struct profile *profile, const struct thread_pool *pool)
 {
+    enum { MAX_HOT = 2 };
     hot_spots spots =
         hot_spots_find(profile->subjects.items, profile->subjects.count, running_in_pool, pool);
     uint64_t all_ns = collecting_ns(profile, pool);
     VEC_EACH (spot, &spots)
         all_ns += spot->samples.sum_ns;
-    const struct hot_spot *hot[2] = {0};
-    for (size_t i = 0; i < MIN(spots.count, LENGTH(hot)); i++)
+    const struct hot_spot *hot[MAX_HOT] = {0};
+    for (size_t i = 0; i < MIN(spots.count, MAX_HOT); i++)
         hot[i] = is_hot(&spots, &spots.items[i], all_ns) ? &spots.items[i] : NULL;
     /* A function and one that it calls are one cause. */
     if (hot[0] && hot[1] &&
@@ -118,7 +119,7 @@ static void judge_pool(const struct profile *profile, const struct thread_pool *
 
     const bool dominates = hot[0] && hot[0]->samples.sum_ns > all_ns / 3;
     if (dominates || !claim_branch(profile, pool, all_ns))
-        for (size_t i = 0; i < LENGTH(hot); i++)
+        for (size_t i = 0; i < MAX_HOT; i++)
             if (hot[i])
                 claim_function(profile, pool, hot[i]->function);
     hot_spots_free(&spots);

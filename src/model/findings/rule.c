@@ -47,10 +47,15 @@ bool is_beyond_chance(double hits, double trials, double share)
     return hits >= MIN_HITS && hits - expected > STANDARD_ERRORS * sqrt(expected * (1 - share));
 }
 
-bool is_worth_telling(const struct profile *profile, uint64_t ns)
+static bool matters_within(uint64_t ns, uint64_t window_ns)
 {
     enum { MIN_NS = 100 * NS_PER_MS, PARTS_OF_WINDOW = 20 };
-    return ns >= MIN_NS && ns >= (uint64_t)profile->table.window_ns / PARTS_OF_WINDOW;
+    return ns >= MIN_NS && ns >= window_ns / PARTS_OF_WINDOW;
+}
+
+bool is_worth_telling(const struct profile *profile, uint64_t ns)
+{
+    return matters_within(ns, (uint64_t)profile->table.window_ns);
 }
 
 bool samples_are_significant(const struct profile *profile, const struct rule_subject *subject,
@@ -61,7 +66,9 @@ bool samples_are_significant(const struct profile *profile, const struct rule_su
     const struct split whole = totals_split(subject->row ? &subject->row->total : &subject->self);
     const double own_ns = (double)MAX(amount_subtract(subject->total_ns, whole.ready_ns), 1);
     const double share = MIN((double)ns / own_ns, 1), hits = (double)samples->count;
-    return share >= MIN_SHARE && is_worth_telling(profile, ns) &&
+    const uint64_t window_ns = (uint64_t)profile->table.window_ns;
+    return share >= MIN_SHARE &&
+           matters_within(ns, MAX(amount_subtract(window_ns, whole.ready_ns), window_ns / 8)) &&
            is_beyond_chance(hits, hits / share, MIN_SHARE / 2);
 }
 

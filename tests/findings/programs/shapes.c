@@ -63,8 +63,8 @@ static void keep_memory(long max_mb)
         ITT_TASK("decoy request");
         for (; kept_bytes < 10 * (wall_us() - start_us) && kept_bytes < max_mb << 20;
              kept_bytes += 4000) {
-            char *volatile const kept = malloc(4000);
-            memset(kept, 1, 4000);
+            static char *volatile kept;
+            kept = memset(malloc(4000), 1, 4000);
         }
         poll(NULL, 0, 20);
     }

@@ -56,3 +56,11 @@ Test(judge, the_offer_of_stacks_ends_a_merged_finding)
                      "starved: compress waits 100% of its time for a CPU (and 1 more like "
                      "it); --stacks would say who has it\n");
 }
+
+Test(judge, a_busy_machine_does_not_hide_what_a_task_does)
+{
+    ran("compress", "main;find_matches", 400);
+    measured("compress", 10, SCENE_READY, 9600);
+    scene_moment(10);
+    assert_has(verdict(), "hot_code: compress runs 4% of its time in find_matches");
+}
