@@ -82,8 +82,9 @@ Test(holders, a_single_report_has_the_stack_of_each_thread)
 Test(holders, holders_and_stacks_come_from_another_pid_namespace)
 {
     require(run("unshare -rpf true").status == 0, "namespaces");
-    const pid_t pid = start_waits("itt-top exec unshare -rpf --kill-child", "")->pid;
-    json_t *const process = report_when_all_wait("", "--stacks", pid, WAITERS);
+    const pid_t parent = start_waits("itt-top exec unshare -rpf --kill-child", "")->pid;
+    const long pid = strtol(run_ok("cat /proc/%d/task/%d/children", parent, parent), NULL, 10);
+    json_t *const process = report_when_all_wait("", "--stacks", (pid_t)pid, WAITERS);
     assert_holders(process);
     assert_has(stack_now(process, "plain"), ";wait_for_lock;");
     assert_has(stack_now(process, "busy"), ";keep_busy;");
