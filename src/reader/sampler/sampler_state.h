@@ -24,6 +24,7 @@ struct sampler {
     bool is_for_update;         /* an update follows this tick, so no sample may be put off */
     size_t ring_bytes;          /* of all threads */
     int wake_fd;                /* see sampler_wake_fd; zero until it is needed */
+    bool lacks_ring_memory;     /* the kernel has refused to lock more */
     struct interrupter interrupter;
     bool interrupts; /* the user has chosen to use it */
     struct stack_paths paths;

@@ -11,6 +11,7 @@ enum {
     /* Rings are sized to share what an ordinary user may lock. Root may lock up to the maximum. */
     RING_BUDGET_BYTES = 8 << 20,
     MAX_RING_BYTES = 64 << 20,
+    SMALL_RING_BYTES = 256 << 10, /* the largest, once the kernel has refused memory for one */
     RING_IDLE_NS = 1000 * NS_PER_MS,
     /* A process with more threads than this has them listed only every few ticks. */
     THREADS_LISTED_PER_TICK = 32,
@@ -79,7 +80,7 @@ static int open_ring(struct sampled_thread *thread)
     struct sampler *const sampler = thread->process->sampler;
     const size_t share = amount_subtract(RING_BUDGET_BYTES, sampler->ring_bytes) /
                          (map_count(&thread->process->threads) + 2);
-    size_t size = PERF_MAX_BYTES;
+    size_t size = sampler->lacks_ring_memory ? SMALL_RING_BYTES : PERF_MAX_BYTES;
     while (size > share && size > PERF_MIN_BYTES)
         size /= 2;
 
@@ -105,6 +106,11 @@ static void try_to_open_ring(struct sampled_thread *thread)
         return;
     const bool is_running = thread->tracker.state == RUN_ON_CPU;
     int error = open_ring(thread);
+    /* The first refusal makes the large rings shrink, which may well be enough. */
+    if (error == ENOMEM && !sampler->lacks_ring_memory) {
+        sampler->lacks_ring_memory = true;
+        return;
+    }
     if (error == ENOMEM && is_running && reclaim_ring(sampler))
         error = open_ring(thread);
 
@@ -274,9 +280,11 @@ static void tick_thread(struct sampled_thread *thread)
         close_ring(thread);
         return;
     }
+    const bool is_too_large =
+        thread->process->sampler->lacks_ring_memory && thread->ring.size > SMALL_RING_BYTES;
     const bool has_wrong_ring =
-        thread->ring.page &&
-        (thread->switches.is_high || thread->ring.wakes != python_is_readable(thread->process));
+        thread->ring.page && (thread->switches.is_high || is_too_large ||
+                              thread->ring.wakes != python_is_readable(thread->process));
     if (has_wrong_ring) {
         close_ring(thread);
         sampled_thread_restart(thread);
