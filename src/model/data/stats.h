@@ -60,6 +60,12 @@ static inline struct split totals_split(const struct totals *totals)
     return (struct split){true, all_ns - blocked_ns - ready_ns, ready_ns, blocked_ns};
 }
 
+/* The mean duration without waits for a CPU, which come and go with the machine's load. */
+static inline double totals_own_mean_ns(const struct totals *totals)
+{
+    return (double)(totals->sum_ns - totals_split(totals).ready_ns) / (double)MAX(totals->count, 1);
+}
+
 /* "running", "ready" or "blocked": whichever is largest. */
 static inline const char *split_main_state(struct split split)
 {

@@ -7,8 +7,12 @@ enum { MIN_SAMPLES = 3, MIN_USUAL_SAMPLES = 15 };
 
 /* A cause must explain this much of the excess that is not a wait for a CPU. */
 static const double min_explained_share = 0.4;
-/* On a busy machine, more work also means more waiting for a CPU. Beyond this, it is the cause. */
-static const double max_ready_share = 0.8;
+
+/* On a busy machine, more work also means more waiting for a CPU. The work is then the cause. */
+static bool is_for_cpu(double ready_ns, double whole_ns, bool has_far_more_work)
+{
+    return ready_ns > (has_far_more_work ? 0.96 : 0.75) * whole_ns;
+}
 
 struct cohort cohort_of(instance_list instances)
 {
@@ -28,7 +32,7 @@ void cohort_free(struct cohort *cohort)
     sample_sums_free(&cohort->samples);
 }
 
-struct comparison_of_cohorts {
+struct cohort_pair {
     const struct cohort *slow, *usual;
     double period_ns;
     bool knows_usual; /* enough samples were taken during the usual instances */
@@ -40,7 +44,7 @@ static double per_instance(const struct cohort *cohort, uint64_t sampled_ns)
 }
 
 /* Where too little is known of usual instances, all of their time may be in the suspect. */
-static double gain_ns(const struct comparison_of_cohorts *sides, uint64_t slow_ns,
+static double gain_ns(const struct cohort_pair *sides, uint64_t slow_ns,
                       uint64_t usual_ns)
 {
     return per_instance(sides->slow, slow_ns) - (sides->knows_usual
@@ -48,12 +52,12 @@ static double gain_ns(const struct comparison_of_cohorts *sides, uint64_t slow_n
                                                      : cohort_mean_ns(sides->usual));
 }
 
-static double gain_of(const struct comparison_of_cohorts *sides, const struct suspect *suspect)
+static double gain_of(const struct cohort_pair *sides, const struct suspect *suspect)
 {
     return gain_ns(sides, suspect->slow_ns, suspect->usual_ns);
 }
 
-static bool is_distinctive(const struct comparison_of_cohorts *sides, const struct suspect *suspect)
+static bool is_distinctive(const struct cohort_pair *sides, const struct suspect *suspect)
 {
     return sides->knows_usual &&
            per_instance(sides->slow, suspect->slow_ns) * cohort_mean_ns(sides->usual) >=
@@ -61,7 +65,7 @@ static bool is_distinctive(const struct comparison_of_cohorts *sides, const stru
 }
 
 /* A wait for a handoff mirrors the work that it waits for, which is the better answer. */
-static double weight_of(const struct comparison_of_cohorts *sides, const struct suspect *suspect)
+static double weight_of(const struct cohort_pair *sides, const struct suspect *suspect)
 {
     const bool is_handoff =
         suspect->is_wait && wait_is_for_handoff(stack_wait(suspect->heaviest.stack));
@@ -72,7 +76,7 @@ static double weight_of(const struct comparison_of_cohorts *sides, const struct 
  * A function's gain includes that of its callees, so several suspects explain nearly the same. The
  * innermost is the most precise, unless usual instances are in it too, and not in its caller.
  */
-static const struct suspect *choose(const struct comparison_of_cohorts *sides,
+static const struct suspect *choose(const struct cohort_pair *sides,
                                     const struct map *suspects)
 {
     const struct suspect *largest = NULL;
@@ -93,7 +97,7 @@ static const struct suspect *choose(const struct comparison_of_cohorts *sides,
 }
 
 /* If the suspect had not grown, its samples would divide between the sides as instances do. */
-static bool is_significant(const struct comparison_of_cohorts *sides, const struct suspect *suspect)
+static bool is_significant(const struct cohort_pair *sides, const struct suspect *suspect)
 {
     const double hits = (double)suspect->slow_ns / sides->period_ns;
     const double slow_count = (double)sides->slow->samples.instance_count;
@@ -105,7 +109,7 @@ static bool is_significant(const struct comparison_of_cohorts *sides, const stru
                                 (slow_count + (double)sides->usual->samples.instance_count));
 }
 
-static double more_ready_ns(const struct comparison_of_cohorts *sides)
+static double more_ready_ns(const struct cohort_pair *sides)
 {
     const struct totals *const slow = &sides->slow->totals, *const usual = &sides->usual->totals;
     const double slow_ns =
@@ -119,6 +123,16 @@ static double more_ready_ns(const struct comparison_of_cohorts *sides)
     return MAX(slow_ns - usual_ns, 0);
 }
 
+/* An instance may be preempted because it was sampled, so one sample in each shows nothing. */
+static bool has_far_more_work(const struct cohort_pair *sides)
+{
+    const double usual_ns = totals_own_mean_ns(&sides->usual->totals);
+    if (totals_split(&sides->slow->totals).is_known)
+        return usual_ns > 0 && totals_own_mean_ns(&sides->slow->totals) > 2 * usual_ns;
+    const struct totals *const all = &sides->slow->samples.all;
+    return per_instance(sides->slow, all->sum_ns - all->measures.ready_ns) > 2 * MAX(usual_ns, sides->period_ns);
+}
+
 static struct cohort other_threads_of(const struct cohort *cohort)
 {
     struct cohort others = {.totals = cohort->totals};
@@ -128,7 +142,7 @@ static struct cohort other_threads_of(const struct cohort *cohort)
 }
 
 /* Nothing names the thread that ends such a wait. It is the one that runs then, and not usually. */
-static void follow_wait(const struct process *process, struct comparison_of_cohorts sides,
+static void follow_wait(const struct process *process, struct cohort_pair sides,
                         struct excess *excess)
 {
     struct cohort slow = other_threads_of(sides.slow), usual = other_threads_of(sides.usual);
@@ -152,7 +166,7 @@ struct excess excess_explain(const struct process *process, const struct cohort 
                              const struct cohort *usual)
 {
     const struct totals *const all = &slow->samples.all;
-    struct comparison_of_cohorts sides = {
+    struct cohort_pair sides = {
         slow, usual, .period_ns = (double)all->sum_ns / (double)MAX(all->count, 1)};
     sides.knows_usual = (double)usual->samples.instance_count * cohort_mean_ns(usual) >=
                         MIN_USUAL_SAMPLES * sides.period_ns;
@@ -160,7 +174,7 @@ struct excess excess_explain(const struct process *process, const struct cohort 
     const double ready_ns = MIN(more_ready_ns(&sides), whole_ns);
     if (whole_ns <= 0)
         return (struct excess){.state = SAMPLE_STATES};
-    if (ready_ns > max_ready_share * whole_ns)
+    if (is_for_cpu(ready_ns, whole_ns, has_far_more_work(&sides)))
         return (struct excess){.state = SAMPLE_READY, .ns = ready_ns};
 
     struct excess excess = {.state = excess_state(&slow->totals, &usual->totals)};
@@ -216,7 +230,7 @@ enum sample_state excess_state(const struct totals *slow, const struct totals *u
     const double cpu_ns = (double)a.cpu_ns - scale * (double)b.cpu_ns;
     const double ready_ns = (double)a.ready_ns - scale * (double)b.ready_ns;
     const double blocked_ns = (double)a.blocked_ns - scale * (double)b.blocked_ns;
-    if (ready_ns > max_ready_share * (cpu_ns + ready_ns + blocked_ns))
+    if (is_for_cpu(ready_ns, cpu_ns + ready_ns + blocked_ns, usual->count && totals_own_mean_ns(slow) > 2 * totals_own_mean_ns(usual)))
         return SAMPLE_READY;
     return cpu_ns >= blocked_ns ? SAMPLE_RUNNING : SAMPLE_BLOCKED;
 }

@@ -39,12 +39,6 @@ static struct map sum_groups(const struct profile *profile)
     return groups;
 }
 
-/* A wait for a CPU may hit any instance, so it is left out. */
-static double own_mean_ns(const struct totals *totals)
-{
-    return (double)(totals->sum_ns - totals_split(totals).ready_ns) / (double)MAX(totals->count, 1);
-}
-
 static double mean_ns(const struct totals *totals)
 {
     return (double)totals->sum_ns / (double)MAX(totals->count, 1);
@@ -82,7 +76,7 @@ static bool stands_out(const struct profile *profile, struct group_sum *group)
         return false;
     const double ns = excess_ns(group);
     group->variance = ns * ns / (double)own->count * (double)group->rest.count;
-    return own_mean_ns(own) >= min_ratio * own_mean_ns(&group->rest) &&
+    return totals_own_mean_ns(own) >= min_ratio * totals_own_mean_ns(&group->rest) &&
            mean_ns(own) >= 2 * mean_ns(&group->rest) && ns >= MIN_SHARE * (double)row->total_ns &&
            is_worth_telling(profile, (uint64_t)ns) && is_slow_throughout(group);
 }

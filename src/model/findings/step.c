@@ -8,12 +8,6 @@ enum { MIN_POINTS_BEFORE = 2, MIN_POINTS_AFTER = 3, MIN_INSTANCES = 8 };
 #define MIN_AFTER_NS (2500 * NS_PER_MS)
 static const double min_ratio = 1.5;
 
-double point_level_ns(const struct series_point *point)
-{
-    const struct totals *const totals = &point->totals;
-    return (double)(totals->sum_ns - totals_split(totals).ready_ns) / (double)totals->count;
-}
-
 size_t step_locate(const point_list *points, double level_ns)
 {
     size_t at = points->count;

@@ -12,8 +12,10 @@ struct series_point {
 
 typedef VEC(struct series_point) point_list;
 
-/* Their mean duration without waits for a CPU, which come and go with the machine's load. */
-double point_level_ns(const struct series_point *point);
+static inline double point_level_ns(const struct series_point *point)
+{
+ return totals_own_mean_ns(&point->totals);
+}
 
 /* The index from which the points mostly stay above the level. Their count if they never do. */
 size_t step_locate(const point_list *points, double level_ns);

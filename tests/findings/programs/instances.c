@@ -18,7 +18,7 @@ static STEP void expand_rules(void)
 
 static STEP void find_matches(void)
 {
-    BURN_US(8000);
+    BURN_US(18000);
 }
 
 static STEP void decoy_warm_up(void)

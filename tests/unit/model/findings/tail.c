@@ -71,6 +71,16 @@ Test(tail_rule, a_preempted_function_is_not_blamed)
     cr_assert_null(strstr(verdict(), "tail"), "%s", verdict());
 }
 
+Test(tail_rule, far_more_work_is_named_even_if_it_mostly_waits_for_a_cpu)
+{
+    for (int second = 1; second <= 5; second++) {
+        while (played_ms() < second * 2000 - 700)
+            PLAY("request", NULL, usual);
+        PLAY("request", NULL, growth, {growth.stack, 500, .state = SAMPLE_READY});
+    }
+    assert_has(verdict(), "more in grow_index");
+}
+
 Test(tail_rule, a_warm_up_is_no_tail)
 {
     serve(growth, (const int[]){1, 100, 200, 300, 400, 500, 0});
