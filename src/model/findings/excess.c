@@ -44,8 +44,7 @@ static double per_instance(const struct cohort *cohort, uint64_t sampled_ns)
 }
 
 /* Where too little is known of usual instances, all of their time may be in the suspect. */
-static double gain_ns(const struct cohort_pair *sides, uint64_t slow_ns,
-                      uint64_t usual_ns)
+static double gain_ns(const struct cohort_pair *sides, uint64_t slow_ns, uint64_t usual_ns)
 {
     return per_instance(sides->slow, slow_ns) - (sides->knows_usual
                                                      ? per_instance(sides->usual, usual_ns)
@@ -76,8 +75,7 @@ static double weight_of(const struct cohort_pair *sides, const struct suspect *s
  * A function's gain includes that of its callees, so several suspects explain nearly the same. The
  * innermost is the most precise, unless usual instances are in it too, and not in its caller.
  */
-static const struct suspect *choose(const struct cohort_pair *sides,
-                                    const struct map *suspects)
+static const struct suspect *choose(const struct cohort_pair *sides, const struct map *suspects)
 {
     const struct suspect *largest = NULL;
     MAP_EACH (const struct suspect, each, suspects)
@@ -130,7 +128,8 @@ static bool has_far_more_work(const struct cohort_pair *sides)
     if (totals_split(&sides->slow->totals).is_known)
         return usual_ns > 0 && totals_own_mean_ns(&sides->slow->totals) > 2 * usual_ns;
     const struct totals *const all = &sides->slow->samples.all;
-    return per_instance(sides->slow, all->sum_ns - all->measures.ready_ns) > 2 * MAX(usual_ns, sides->period_ns);
+    return per_instance(sides->slow, all->sum_ns - all->measures.ready_ns) >
+           2 * MAX(usual_ns, sides->period_ns);
 }
 
 static struct cohort other_threads_of(const struct cohort *cohort)
@@ -166,8 +165,8 @@ struct excess excess_explain(const struct process *process, const struct cohort 
                              const struct cohort *usual)
 {
     const struct totals *const all = &slow->samples.all;
-    struct cohort_pair sides = {
-        slow, usual, .period_ns = (double)all->sum_ns / (double)MAX(all->count, 1)};
+    struct cohort_pair sides = {slow, usual,
+                                .period_ns = (double)all->sum_ns / (double)MAX(all->count, 1)};
     sides.knows_usual = (double)usual->samples.instance_count * cohort_mean_ns(usual) >=
                         MIN_USUAL_SAMPLES * sides.period_ns;
     const double whole_ns = cohort_mean_ns(slow) - cohort_mean_ns(usual);
@@ -230,7 +229,8 @@ enum sample_state excess_state(const struct totals *slow, const struct totals *u
     const double cpu_ns = (double)a.cpu_ns - scale * (double)b.cpu_ns;
     const double ready_ns = (double)a.ready_ns - scale * (double)b.ready_ns;
     const double blocked_ns = (double)a.blocked_ns - scale * (double)b.blocked_ns;
-    if (is_for_cpu(ready_ns, cpu_ns + ready_ns + blocked_ns, usual->count && totals_own_mean_ns(slow) > 2 * totals_own_mean_ns(usual)))
+    if (is_for_cpu(ready_ns, cpu_ns + ready_ns + blocked_ns,
+                   usual->count && totals_own_mean_ns(slow) > 2 * totals_own_mean_ns(usual)))
         return SAMPLE_READY;
     return cpu_ns >= blocked_ns ? SAMPLE_RUNNING : SAMPLE_BLOCKED;
 }

@@ -14,7 +14,7 @@ typedef VEC(struct series_point) point_list;
 
 static inline double point_level_ns(const struct series_point *point)
 {
- return totals_own_mean_ns(&point->totals);
+    return totals_own_mean_ns(&point->totals);
 }
 
 /* The index from which the points mostly stay above the level. Their count if they never do. */

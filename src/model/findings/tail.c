@@ -81,7 +81,7 @@ static size_t count_bursts(const time_list *begins)
     for (size_t i = 1; i < begins->count; i++)
         widest_ns = MAX(widest_ns, begins->items[i] - begins->items[i - 1]);
     for (size_t i = 1; i < begins->count; i++)
-        count += begins->items[i] - begins->items[i - 1] > widest_ns / 8;
+        count += begins->items[i] - begins->items[i - 1] > widest_ns / 4;
     return count;
 }
 
@@ -227,6 +227,7 @@ static struct tail find_best_tail(const struct tail_search *search, instance_lis
         const double last_ns = duration_at(&slow, count - 1);
         const double next_ns =
             count < slow.count ? duration_at(&slow, count) : (double)search->limit_ns;
+        /* A cut among like durations would leave a few from one burst, which may look spread. */
         if (count < slow.count && last_ns < 1.5 * next_ns && top_ns < 3 * next_ns)
             continue;
         struct tail tail =

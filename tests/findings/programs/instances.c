@@ -120,10 +120,10 @@ static void serve_for(long ms, void (*extra)(void), long pause_us)
 /* A slow start, a spike, and then four times the load. */
 static void no_step(void)
 {
-    serve_for(600, decoy_warm_up, 20000);
-    serve_for(2400, NULL, 20000);
-    serve_for(500, decoy_warm_up, 20000);
-    serve_for(3500, NULL, 4000);
+    serve_for(400, decoy_warm_up, 20000);
+    serve_for(2600, NULL, 20000);
+    serve_for(400, decoy_warm_up, 20000);
+    serve_for(4500, NULL, 4000);
 }
 
 int main(int argc, char **argv)

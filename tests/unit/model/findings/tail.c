@@ -89,7 +89,7 @@ Test(tail_rule, a_warm_up_is_no_tail)
 
 Test(tail_rule, a_warm_up_and_a_later_spike_are_no_tail)
 {
-    serve(growth, (const int[]){1, 100, 200, 300, 6000, 6100, 6200, 6300, 0});
+    serve(growth, (const int[]){1, 100, 200, 300, 6000, 6100, 7000, 7100, 0});
     cr_assert_null(strstr(verdict(), "tail"), "%s", verdict());
 }
 
