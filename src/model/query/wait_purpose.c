@@ -73,6 +73,20 @@ static bool is_called_to_retry(const struct path *stack)
     return false;
 }
 
+/* A server that sleeps in its handlers may never get to wait for a request, so names must tell. */
+static bool is_called_to_serve(const struct path *stack)
+{
+    for (; stack && !stack->task; stack = stack->key.parent) {
+        const char *const name = stack->key.name;
+        const bool is_loop = strcasestr(name, "requests") || strcasestr(name, "loop") ||
+                             strcasestr(name, "wait") || strcasestr(name, "poll") ||
+                             strcasestr(name, "thread");
+        if ((strcasestr(name, "request") || strcasestr(name, "query")) && !is_loop)
+            return true;
+    }
+    return false;
+}
+
 /* A thread that polls for jobs also sleeps often in one task, but then runs the job in another. */
 static bool sleeps_often_in_each_instance(const struct wait_place *place, const struct wait *wait)
 {
@@ -89,7 +103,8 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
                            bool thread_takes_requests)
 {
     const struct task_time *const time = place->time;
-    if (thread_takes_requests || is_called_to_retry(seen->stack ? seen->stack : time->task))
+    if (thread_takes_requests || is_called_to_retry(seen->stack ? seen->stack : time->task) ||
+        is_called_to_serve(seen->stack))
         return true;
     const struct totals ended = ended_in_life(place->owner->process, time->task);
     const bool also_works =

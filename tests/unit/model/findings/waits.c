@@ -174,3 +174,12 @@ Test(wait_rules, rivals_that_take_turns_are_not_named)
                .id = i + 1);
     cr_assert_str_eq(verdict(), "starved: render waits 100% of its time for a CPU\n");
 }
+
+Test(wait_rules, a_server_without_marks_that_sleeps_in_a_handler_is_not_idle)
+{
+    waited(NULL, "main;serve;read_query;pause_command;nanosleep" LIBC, 1000, WAIT_ON_SLEEP,
+           .id = 50000);
+    on_thread("poller");
+    waited(NULL, "run;poll_for_request;usleep" LIBC, 1000, WAIT_ON_SLEEP, .id = 50000);
+    cr_assert_str_eq(verdict(), "sleep: main sleeps 100% of its time in pause_command\n");
+}
