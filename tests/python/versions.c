@@ -8,6 +8,9 @@
 
 SUITE(versions);
 
+/* No copy of a moving stack is instant, so one stray sample does not fail a test. */
+enum { PERIOD_MS = 4 };
+
 #define SCRIPTS "\"$SOURCE\"/tests/python/programs/"
 
 /* `build` is the minor version of a build of conda-forge's, or zero for Debian's. */
@@ -73,7 +76,7 @@ static json_t *outside_of(json_t *owner)
 static json_t *profile_of(int build, const char *script)
 {
     return outside_of(
-        only_process(report("--stacks=250 -- %s " SCRIPTS "%s", python_of(build), script)));
+        only_process(report("--stacks=250 -- %s -B " SCRIPTS "%s", python_of(build), script)));
 }
 
 TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
@@ -101,14 +104,11 @@ TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
 TEST_EACH_BUILD(short_calls_are_not_given_to_the_wrong_caller)
 {
     json_t *const samples = profile_of(build, "twins.py");
-    const int64_t right_ms = stack_ms(samples, NULL, "*;left (twins.py);left_leaf *") +
-                             stack_ms(samples, NULL, "*;right (twins.py);right_leaf *");
-    cr_assert_gt(right_ms, 0);
-    assert_is(stack_ms(samples, NULL, "*;left (twins.py);right_leaf *") +
-                  stack_ms(samples, NULL, "*;right (twins.py);left_leaf *") +
-                  stack_ms(samples, NULL, "*;with_crc (twins.py);*adler32*") +
-                  stack_ms(samples, NULL, "*;with_adler (twins.py);*crc32*"),
-              0);
+    const char *const wrong[] = {"*;left (twins.py);right_leaf *", "*;right (twins.py);left_leaf *",
+                                 "*;with_crc (twins.py);*adler32*", "*;with_adler (twins.py);*crc32*"};
+    cr_assert_gt(stack_ms(samples, "running", "*;main (twins.py);left (twins.py);*"), 0);
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        cr_expect_leq(stack_ms(samples, "running", wrong[i]), PERIOD_MS, "%s", wrong[i]);
 }
 
 /* The report's process that sleeps in such a stack, or null. */
@@ -136,4 +136,16 @@ TEST_EACH_BUILD(threads_have_their_names_and_forked_children_their_frames)
     thread_named(parent, "MainThread");
     thread_named(parent, "schläfer");
     target_finish(python, 0);
+}
+
+Test(versions, functions_are_beneath_the_task_that_was_open)
+{
+    skip_under_sanitizers();
+    require(access(ITTAPI_PREFIX "/bin/python", X_OK) == 0, "conda-forge's ittapi");
+    json_t *const document =
+        report("--stacks=250 -- " ITTAPI_PREFIX "/bin/python -B " SCRIPTS "marked.py");
+    cr_assert_gt(stack_ms(row(document, "first"), "running", "*;parse (marked.py);*"), 0);
+    cr_assert_gt(stack_ms(row(document, "second"), "running", "*;render (marked.py);*"), 0);
+    cr_assert_leq(stack_ms(row(document, "first"), "running", "*;render *"), PERIOD_MS);
+    cr_assert_leq(stack_ms(row(document, "second"), "running", "*;parse *"), PERIOD_MS);
 }

@@ -4,6 +4,8 @@ import random
 import time
 import zlib
 
+from viewer import warm_up
+
 DATA = bytes(random.Random(1).choices(b"abcdefgh", k=40000))
 
 
@@ -54,6 +56,7 @@ def before_sleep(count):
 def main():
     functions = [plain_loop, construct, through_generator, through_callback, many_calls,
                  in_library, before_sleep]
+    warm_up(lambda: [function(100) for function in functions])
     measured = {function.__name__: 0 for function in functions}
     sizes = random.Random(2)
     while sum(measured.values()) < 2e9:

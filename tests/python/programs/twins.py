@@ -2,6 +2,8 @@
 import time
 import zlib
 
+from viewer import warm_up
+
 DATA = bytes(range(256)) * 64
 
 
@@ -30,7 +32,9 @@ def with_adler():
 
 
 def main():
-    while time.thread_time() < 1:
+    warm_up(lambda: sum(range(500000)))
+    end = time.thread_time() + 0.7
+    while time.thread_time() < end:
         for number in range(100):
             left(number)
             right(number)
