@@ -1,5 +1,4 @@
 /* Each version of CPython, as Debian and conda-forge build it, is read truly. */
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -84,7 +83,9 @@ TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
     json_t *const samples = profile_of(build, "shares.py");
     json_t *const measured = parse(run_ok("cat measured.json")), *value;
     const char *name;
-    double all_ms = 0, all_ns = 0;
+    /* A viewer that gets too little CPU cannot read some frames. Those may be any function's. */
+    const double unread_ms = (double)stack_ms(samples, "running", ";\\[Python frames not read];*");
+    double all_ms = unread_ms, all_ns = 0;
     json_object_foreach (measured, name, value) {
         all_ms += (double)stack_ms(samples, "running", text("*;main (shares.py);%s (*", name));
         all_ns += json_number_value(value);
@@ -93,9 +94,11 @@ TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
         const double share =
             (double)stack_ms(samples, "running", text("*;main (shares.py);%s (*", name)) / all_ms;
         const double truth = json_number_value(value) / all_ns;
-        cr_expect(fabs(share - truth) < 0.05, "%s has %.3f of %.0f ms, not %.3f, in build %d", name,
-                  share, all_ms, truth, build);
+        cr_expect(share < truth + 0.05 && share + unread_ms / all_ms > truth - 0.05,
+                  "%s has %.3f of %.0f ms, not %.3f, in build %d", name, share, all_ms, truth,
+                  build);
     }
+    cr_expect_lt(unread_ms, all_ms / 2);
     cr_expect_gt(stack_ms(samples, "running", "*;in_library (shares.py);*deflate*"),
                  stack_ms(samples, "running", "*;in_library (shares.py);*") / 2);
     assert_is(stack_ms(samples, NULL, "*;main (shares.py);*_PyEval*"), 0);
@@ -105,7 +108,8 @@ TEST_EACH_BUILD(short_calls_are_not_given_to_the_wrong_caller)
 {
     json_t *const samples = profile_of(build, "twins.py");
     const char *const wrong[] = {"*;left (twins.py);right_leaf *", "*;right (twins.py);left_leaf *",
-                                 "*;with_crc (twins.py);*adler32*", "*;with_adler (twins.py);*crc32*"};
+                                 "*;with_crc (twins.py);*adler32*",
+                                 "*;with_adler (twins.py);*crc32*"};
     cr_assert_gt(stack_ms(samples, "running", "*;main (twins.py);left (twins.py);*"), 0);
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         cr_expect_leq(stack_ms(samples, "running", wrong[i]), PERIOD_MS, "%s", wrong[i]);

@@ -104,6 +104,20 @@ enum stack_fit mixed_fit(const struct native_stack *native, const struct python_
                : FIT_NONE;
 }
 
+struct python_stack mixed_fit_callers(const struct native_stack *native,
+                                      const struct python_stack *python)
+{
+    uint64_t unused;
+    struct python_stack callers = {.frames = python->frames, .is_cut = python->is_cut};
+    while (callers.frames.count &&
+           fit_frame(native, callers.frames.items, &unused) < FIT_FUNCTION) {
+        callers.frames.items++;
+        callers.frames.count--;
+    }
+    callers.lacks_callees = mixed_fit(native, &callers) == FIT_NONE;
+    return callers;
+}
+
 struct stack_mixer {
     const struct native_stack *native;
     const struct elf_module *interpreter;
@@ -117,10 +131,10 @@ struct stack_mixer {
 static bool is_interpreter(const struct stack_mixer *mixer, size_t index)
 {
     const struct loaded_code *const code = code_of(mixer->native, index);
-    if (code && code->map.path && strstr(code->map.path, "/lib-dynload/"))
-        return true;
-    if (!code || code->module != mixer->interpreter)
+    if (!code || !code->map.path)
         return false;
+    if (code->module != mixer->interpreter)
+        return strstr(code->map.path, "/lib-dynload/") != NULL;
     const char *const symbol = symbol_of(mixer->native, index);
     return strstr(basename(code->map.path), "python") || !*symbol || has_prefix(symbol, "Py") ||
            has_prefix(symbol, "_Py");
@@ -197,6 +211,8 @@ void mixed_name_frames(const struct native_stack *native, const struct python_st
 {
     const struct stack_mixer mixer = {native, interpreter, names};
     if (python) {
+        if (python->lacks_callees)
+            vec_push(names, (struct frame_name){"", .function = STACK_PYTHON_UNREAD});
         add_python_frames(&mixer, python);
         return;
     }

@@ -30,6 +30,9 @@ enum stack_fit {
 };
 
 enum stack_fit mixed_fit(const struct native_stack *native, const struct python_stack *python);
+/* The outer part of a stack, from the first frame that fits the sample. It borrows the frames. */
+struct python_stack mixed_fit_callers(const struct native_stack *native,
+                                      const struct python_stack *python);
 
 /*
  * Appends the names of both, innermost first, without the functions of `interpreter`, which is

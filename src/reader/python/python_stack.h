@@ -24,7 +24,8 @@ struct python_frame {
 struct python_stack {
     VEC(struct python_frame) frames; /* innermost first */
     uint64_t generation;
-    bool is_cut;
+    bool is_cut;        /* its outer frames are missing */
+    bool lacks_callees; /* its inner frames are missing */
     bool is_collecting; /* the thread is in the garbage collector */
 };
 

@@ -198,6 +198,12 @@ void python_read_still(struct sampled_thread *thread)
         python->has_still = read_stack(thread, &python->still);
 }
 
+static bool is_usable(const struct sampled_thread *thread, const struct python_reading *reading)
+{
+    return reading->is_sound &&
+           reading->stack.generation == thread->process->python->runtime.codes.generation;
+}
+
 /*
  * A prompt reading is used even if the thread has left the sampled function, since it is then as
  * fair a sample as the other. To prefer a fit would favour the functions that are often seen.
@@ -214,8 +220,7 @@ static const struct python_stack *choose_reading(const struct sampled_thread *th
         const struct python_reading *const reading = &history->readings[i];
         const int64_t gap_ns = reading->time_ns - native->time_ns;
         const bool is_prompt = gap_ns >= 0 && gap_ns < PROMPT_NS;
-        if (!reading->is_sound || (reading->task != task && !is_prompt) ||
-            reading->stack.generation != thread->process->python->runtime.codes.generation)
+        if (!is_usable(thread, reading) || (reading->task != task && !is_prompt))
             continue;
         if (is_prompt && reading->was_awake && reading->task == task)
             return &reading->stack;
@@ -227,6 +232,22 @@ static const struct python_stack *choose_reading(const struct sampled_thread *th
         }
     }
     return best;
+}
+
+/* No reading may have caught a short function, but the newest in its caller still says much. */
+static struct python_stack choose_callers(const struct sampled_thread *thread,
+                                          const struct native_stack *native,
+                                          const struct path *task)
+{
+    const struct python_history *const history = thread->python;
+    struct python_stack callers = {0};
+    for (size_t age = 1; age <= MIN(history->count, READINGS) && !callers.frames.count; age++) {
+        const struct python_reading *const reading =
+            &history->readings[(history->count - age) % READINGS];
+        if (is_usable(thread, reading) && reading->task == task)
+            callers = mixed_fit_callers(native, &reading->stack);
+    }
+    return callers;
 }
 
 static const struct path *add_stack(struct sampled_process *process, struct task_at task,
@@ -262,7 +283,11 @@ const struct path *python_running_stack(struct sampled_thread *thread, struct ta
     if (!python_is_readable(process))
         return add_stack(process, task, &native, NULL);
     add_reading(thread, time_ns);
-    return add_stack(process, task, &native, choose_reading(thread, &native, task.path));
+    const struct python_stack *const stack = choose_reading(thread, &native, task.path);
+    if (stack)
+        return add_stack(process, task, &native, stack);
+    const struct python_stack callers = choose_callers(thread, &native, task.path);
+    return add_stack(process, task, &native, &callers);
 }
 
 const struct path *python_still_stack(struct sampled_thread *thread, struct task_at task,
