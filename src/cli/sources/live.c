@@ -24,6 +24,8 @@ struct live *live_open(const struct options *options, struct catalog *catalog, s
         live->tracer = sampler_prepare_interrupts(sampler);
     if (options->interrupt)
         sampler_use_interrupts(sampler);
+    if (launcher && options->stacks_hz)
+        sampler_preload(sampler);
     if (options->has_budget)
         live->budget =
             (struct sampling_budget){options->stacks_hz, options->stacks_hz, timebase_now(),

@@ -1,6 +1,8 @@
 #include "reader/sampler/sampler.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
+#include <link.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -133,11 +135,22 @@ void sampler_destroy(struct sampler *sampler)
         sampler_remove(map_first(&sampler->processes));
     catalog_remove_user(sampler->paths.catalog, &sampler->catalog_user);
     interrupter_stop(&sampler->interrupter);
+    space_free(&sampler->own_space);
     problems_free(&sampler->problems);
     wait_caches_free(&sampler->wait_caches);
     if (sampler->wake_fd > 0)
         close(sampler->wake_fd);
     free(sampler);
+}
+
+void sampler_preload(struct sampler *sampler)
+{
+    struct address_space *const space = &sampler->own_space;
+    const int64_t now_ns = timebase_now();
+    space->pid = space->inner_pid = getpid();
+    space_refresh(space, now_ns, 0);
+    space_find_code(space, (uintptr_t)gnu_get_libc_version, now_ns);
+    space_find_code(space, _r_debug.r_brk, now_ns);
 }
 
 void sampler_tick(struct sampler *sampler)

@@ -23,6 +23,12 @@ enum { SAMPLER_USUAL_HZ = 99, SAMPLER_MAX_HZ = 1000 };
 struct sampler *sampler_create(struct catalog *catalog);
 void sampler_destroy(struct sampler *sampler);
 
+/*
+ * Reads the symbols of our own libc and loader, which a program that we start is likely to share.
+ * To read them at its first sample would take long enough to miss its first sleeps.
+ */
+void sampler_preload(struct sampler *sampler);
+
 /* Starts sampling or changes its rate, at any time. Zero stops it. */
 void sampler_set_rate(struct sampler *sampler, unsigned hz);
 /* Changes to a rate that the budget has chosen. A problem says so while it is below the usual. */

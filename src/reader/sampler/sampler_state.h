@@ -28,6 +28,7 @@ struct sampler {
     struct interrupter interrupter;
     bool interrupts; /* the user has chosen to use it */
     struct stack_paths paths;
+    struct address_space own_space; /* keeps the modules that sampler_preload has read */
     struct catalog_user catalog_user;
     struct wait_caches wait_caches;
 

@@ -204,6 +204,11 @@ static void find_marked_threads(struct sampled_process *process)
         if (!thread || (thread->row->serial && thread->row->serial != marked->serial))
             continue;
         missed -= missed && marked->serial > known_serial && marked->has_exited;
+        /* A sleep that was seen before the thread's slot has the wrong task, and is taken again. */
+        if (!thread->id.slot) {
+            thread->sleep = (struct sampled_sleep){0};
+            thread->next_visit_ns = 0;
+        }
         thread->id = *marked;
         thread_row_mark(thread->row, marked);
         if (marked->is_ignored)
