@@ -103,3 +103,17 @@ Test(tui_findings, a_long_one_is_wrapped_and_the_rest_are_counted)
         press("1 F");
     }
 }
+
+Test(tui_findings, the_header_and_processes_have_the_cpu_and_the_resident_memory)
+{
+    for (uint64_t i = 1; i <= 7; i++) {
+        struct snapshot *const snapshot = &scene_update()->snapshot;
+        snapshot->knows_cpu = true;
+        snapshot->cpu_ns = i * 1600 * NS_PER_MS;
+        snapshot->rss_bytes = 1200000000;
+        run_second(10, 0);
+    }
+    display_open(LARGE);
+    expect("^ itt-top .* CPU 160%%  RSS 1.20 GB");
+    after("0", " RSS .*\n(.*\n)*.*shop .* 1.20 GB");
+}
