@@ -28,7 +28,7 @@ static struct update *stall_update(void)
     struct update *const update = update_at(1, 1920);
     add_thread(update, 1, "main");
     struct span span = {0};
-    for (int i = 0; i <= 90; i++) {
+    for (int64_t i = 0; i <= 90; i++) {
         add_group(update, add_ended(update, 1, request, 20 * i, i < 90 ? 20 : 120),
                   i < 90 ? "acme" : "globex");
         span = *vec_last(&update->spans);
