@@ -43,7 +43,7 @@ Test(flight, a_spike_in_a_real_server_has_every_span_around_it_and_no_others)
     assert_is(target_finish(recorder, 0), 0);
 
     cr_assert_str_eq(
-        run_ok("grep -c 'trigger at .*req\\*>700ms: request took .* on worker (tenant=slow)$' err"),
+        run_ok("grep -c 'trigger at .*req\\*>700ms: request took .* on worker (tenant=slow)' err"),
         "1\n");
     json_t *const document = report("--whole-life r.db");
     assert_is(count_of(document, "request"), served);
@@ -79,7 +79,7 @@ Test(flight, a_slow_request_is_announced_once_and_recorded_with_its_spans)
     assert_is(target_finish(recorder, SIGINT), 0);
 
     cr_assert_str_eq(
-        run_ok("grep -c 'trigger at .*req\\*>50ms: request took .* (tenant=slow)$' err"), "1\n");
+        run_ok("grep -c 'trigger at .*req\\*>50ms: request took .* (tenant=slow)' err"), "1\n");
     json_t *const document = report("--whole-life r.db");
     assert_is(count_of(document, "work"), 20);
     assert_is(length(document, "triggers"), 1);

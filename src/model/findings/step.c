@@ -36,8 +36,8 @@ static struct level_spread spread_of(const point_list *points, size_t first, siz
         count = amount_add(count, points->items[i].totals.count);
     }
     if (!levels.count)
- return (struct level_spread){0};
- vec_sort_by(level, &levels, *level);
+        return (struct level_spread){0};
+    vec_sort_by(level, &levels, *level);
     const size_t last = levels.count - 1, quarter = levels.count / 4;
     const struct level_spread spread = {levels.items[quarter], levels.items[last / 2],
                                         levels.items[last - quarter], count};

@@ -89,8 +89,8 @@ static size_t count_bursts(const time_list *begins)
 static bool keeps_recurring(const time_list *begins, struct period times)
 {
     if (begins->count < MIN_EPISODES)
- return false;
- const int64_t spread_ns = *vec_last(begins) - begins->items[0];
+        return false;
+    const int64_t spread_ns = *vec_last(begins) - begins->items[0];
     return count_bursts(begins) >= MIN_EPISODES && times.to_ns - *vec_last(begins) <= spread_ns &&
            spread_ns >= MIN((times.to_ns - times.from_ns) / 3, ENOUGH_SPREAD_NS);
 }
@@ -102,8 +102,8 @@ static int64_t find_period_ns(const time_list *begins)
     for (size_t i = 1; i < begins->count; i++)
         vec_push(&gaps, begins->items[i] - begins->items[i - 1]);
     if (!gaps.count)
- return 0;
- vec_sort_by(gap, &gaps, *gap);
+        return 0;
+    vec_sort_by(gap, &gaps, *gap);
     const int64_t median_ns = gaps.items[gaps.count / 2];
     const int64_t tolerance_ns = median_ns / (gaps.count < 3 ? 100 : gaps.count < 6 ? 25 : 10);
     size_t regular = 0;
