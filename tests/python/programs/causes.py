@@ -28,7 +28,7 @@ def handle():
 
 def gil():
     start("metrics", summarize)
-    while time.process_time() < 1.5:
+    while time.process_time() < 2.5:
         time.sleep(0.0001)
         handle()
 
@@ -41,7 +41,7 @@ def make_rows():
 
 
 def garbage():
-    while time.process_time() < 1.5:
+    while time.process_time() < 2.5:
         make_rows()
 
 
