@@ -22,7 +22,7 @@ static void look_at_causes(struct size size, const char *scenes)
 static double figure_under(const char *title, const char *name)
 {
     const int end = spot_of(title).column + (int)strlen(title);
-    const char *const start = expect("^.{0,9}%s (⚠ )? .*$", name);
+    const char *const start = expect("^.{0,9}%s [^a-z].*$", name);
     return strtod(
         run_ok("printf %%s '%s' | LC_ALL=C.UTF-8 grep -oP '^.{0,%d} \\K[0-9.]+(?= |$)' | tail -1",
                start, end - 2),
