@@ -13,7 +13,7 @@ SUITE(why);
 static void look_at_causes(struct size size, const char *scenes)
 {
     build("causes", "");
-    pane_start(size, "itt-top -d 100ms --stacks -- ./causes %s", scenes);
+    pane_start(size, "itt-top -d 100ms --idle '!rest' -- ./causes %s", scenes);
     expect("command exited");
     expect("whole life");
 }
