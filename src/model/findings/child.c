@@ -30,8 +30,7 @@ static void claim_child(const struct profile *profile, const struct rule_subject
         claim_wait_on(profile, subject, group,
                       (struct finding){FINDING_CHILD, .advice = ADVICE, .cause = group->cause},
                       object, "name the program");
-    if (group->time->producer)
-        claim->culprit = subject_of_time(profile, thread_main_time(group->time->producer));
+    claim->culprit = thread_main_subject(profile, group->time->producer);
     free(object);
 }
 

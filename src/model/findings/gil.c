@@ -17,79 +17,68 @@ static bool waits_for_gil(const struct sampled_stack *stack)
     return wait->type == WAIT_ON_GIL && !(wait->detail && pseudo_is_collecting(wait->detail));
 }
 
-struct gil_holder {
-    const struct thread_pool *pool;
-    const struct thread *thread;
-};
-
-/* Fills a map of struct gil_holder, by tid. */
-static void list_holders(const struct profile *profile, struct map *holders)
-{
-    MAP_EACH (const struct thread_pool, pool, &profile->pools)
-        VEC_EACH (thread, &pool->threads)
-            *MAP_GET(struct gil_holder, holders, (*thread)->state.tid) =
-                (struct gil_holder){pool, *thread};
-}
-
 /* Null if the stack is no wait for the GIL, or its holder is not known. */
-static const struct gil_holder *holder_of(const struct map *holders,
-                                          const struct sampled_stack *stack)
+static const struct thread *holder_of(const struct profile *profile,
+                                      const struct sampled_stack *stack)
 {
-    return waits_for_gil(stack) ? MAP_FIND(struct gil_holder, holders, stack_wait(stack->path)->id)
-                                : NULL;
+    return waits_for_gil(stack) ? profile_thread(profile, stack_wait(stack->path)->id) : NULL;
 }
 
-/* Between equals the main thread is the victim, so that the finding does not change sides. */
-static struct gil_holder chief_holder(const struct profile *profile, const struct map *holders)
+/*
+ * A thread of the pool that keeps others waiting the longest; or null. The main thread counts half,
+ * so that between equals the finding does not change sides.
+ */
+static const struct thread *top_holder(const struct profile *profile)
 {
     struct map sums = {0};
-    struct gil_holder chief = {0};
+    const struct thread *top = NULL;
     uint64_t most_ns = 0;
     VEC_EACH (subject, &profile->subjects) {
         VEC_EACH (stack, &subject->stacks) {
-            const struct gil_holder *const holder = holder_of(holders, stack);
-            if (!holder)
+            const struct thread *const holder = holder_of(profile, stack);
+            const struct thread_pool *const pool = profile_pool(profile, holder);
+            if (!pool)
                 continue;
-            const bool is_main = holder->thread->state.tid == profile->process->identity.pid;
-            uint64_t *const ns = MAP_GET(uint64_t, &sums, holder->pool);
+            const bool is_main = holder->state.tid == profile->process->identity.pid;
+            uint64_t *const ns = MAP_GET(uint64_t, &sums, pool);
             *ns += is_main ? stack->samples.sum_ns / 2 : stack->samples.sum_ns;
             if (*ns > most_ns) {
                 most_ns = *ns;
-                chief = *holder;
+                top = holder;
             }
         }
     }
     map_free(&sums);
-    return chief;
+    return top;
 }
 
 /* One subject's waits for the GIL. */
 struct gil_waits {
     struct totals samples;
-    uint64_t held_ns, chief_ns; /* while its holder was known; while that was the chief */
-    uint64_t within_chief_ns;   /* the part of `chief_ns` in which the waiter was of that pool */
-    const char *function;       /* in which the chief mostly held it; or null */
+    uint64_t held_ns, top_ns; /* while its holder was known; while it was of the top pool */
+    uint64_t within_top_ns;   /* the part of `top_ns` in which the waiter was of that pool */
+    const char *function;     /* in which that pool mostly held it; or null */
 };
 
-static struct gil_waits sum_waits(const struct rule_subject *subject, const struct map *holders,
-                                  const struct thread_pool *chief)
+static struct gil_waits sum_waits(const struct profile *profile, const struct rule_subject *subject,
+                                  const struct thread_pool *top)
 {
     struct gil_waits waits = {0};
     struct map by_function = {0};
     VEC_EACH (stack, &subject->stacks) {
-        const struct gil_holder *const holder = holder_of(holders, stack);
+        const struct thread_pool *const holder = profile_pool(profile, holder_of(profile, stack));
         const uint64_t ns = stack->samples.sum_ns;
         if (waits_for_gil(stack))
             totals_add(&waits.samples, &stack->samples);
         waits.held_ns += holder ? ns : 0;
-        if (!holder || holder->pool != chief)
+        if (holder != top)
             continue;
-        waits.chief_ns += ns;
-        waits.within_chief_ns += stack->pool == chief ? ns : 0;
+        waits.top_ns += ns;
+        waits.within_top_ns += stack->pool == top ? ns : 0;
         *MAP_GET(uint64_t, &by_function, stack_wait(stack->path)->detail) += ns;
     }
     MAP_EACH (const uint64_t, ns, &by_function)
-        if (*ns > waits.chief_ns / 2)
+        if (*ns > waits.top_ns / 2)
             waits.function = *(const char *const *)map_key(ns);
     map_free(&by_function);
     return waits;
@@ -110,42 +99,41 @@ static uint64_t unseen_part_ns(const struct rule_subject *subject, uint64_t gil_
 }
 
 static void claim_waits(const struct profile *profile, const struct rule_subject *subject,
-                        const struct gil_waits *waits, struct gil_holder chief)
+                        const struct gil_waits *waits, const struct thread *holder)
 {
+    const struct thread_pool *const pool = profile_pool(profile, holder);
     const uint64_t unseen_ns = unseen_part_ns(subject, waits->samples.sum_ns);
     struct totals samples = {.sum_ns = unseen_ns,
                              .measures = {.measured_ns = unseen_ns, .blocked_ns = unseen_ns}};
     totals_add(&samples, &waits->samples);
     const uint64_t ns = subject_estimate_ns(subject, &samples);
-    const char *const cause = waits->function ? waits->function : chief.thread->state.name;
+    const char *const cause = waits->function ? waits->function : holder->state.name;
     struct claim *const claim = claim_add(
         profile, subject, (struct finding){FINDING_GIL, .advice = ADVICE, .ns = ns, .cause = cause},
         "%s waits %s of its time for the GIL, ", subject->name, subject_percent(subject, ns).text);
-    claim->culprit = profile_outside(profile, chief.thread);
+    claim->culprit = profile_outside(profile, holder);
 
     char **const message = &claim->finding.message;
-    const double share = (double)waits->chief_ns / (double)waits->held_ns;
+    const double share = (double)waits->top_ns / (double)waits->held_ns;
     if (share < 0.7)
-        xappendf(message, "%.0f%% of that while %s holds it", 100 * share, chief.pool->name);
-    else if (waits->within_chief_ns > waits->chief_ns / 2)
-        xappendf(message, "which %zu threads take turns to hold", chief.pool->threads.count);
+        xappendf(message, "%.0f%% of that while %s holds it", 100 * share, pool->name);
+    else if (waits->within_top_ns > waits->top_ns / 2)
+        xappendf(message, "which %zu threads take turns to hold", pool->threads.count);
     else
-        xappendf(message, "which %s holds", chief.pool->name);
+        xappendf(message, "which %s holds", pool->name);
     if (waits->function)
         xappendf(message, " in %s", waits->function);
 }
 
 void find_gil(const struct profile *profile)
 {
-    struct map holders = {0};
-    list_holders(profile, &holders);
-    const struct gil_holder chief = chief_holder(profile, &holders);
-    for (size_t i = 0; chief.pool && i < profile->subjects.count; i++) {
-        const struct rule_subject *const subject = &profile->subjects.items[i];
-        const struct gil_waits waits = sum_waits(subject, &holders, chief.pool);
-        if (waits.chief_ns > waits.held_ns / 5 &&
+    const struct thread *const holder = top_holder(profile);
+    if (!holder)
+        return;
+    VEC_EACH (subject, &profile->subjects) {
+        const struct gil_waits waits = sum_waits(profile, subject, profile_pool(profile, holder));
+        if (waits.top_ns > waits.held_ns / 5 &&
             samples_are_significant(profile, subject, &waits.samples))
-            claim_waits(profile, subject, &waits, chief);
+            claim_waits(profile, subject, &waits, holder);
     }
-    map_free(&holders);
 }

@@ -17,20 +17,12 @@ static bool is_fed(const struct task_time *time, const struct observed_wait *see
     return time->producer && wait_is_for_handoff(&seen->wait);
 }
 
-/* A middle stage of a pipeline is a victim too, if it waits for more than a seventh of its time. */
-static const struct thread_time *upstream_of(const struct thread_time *thread)
-{
-    MAP_EACH (const struct task_time, time, &thread->tasks)
-        if (time->producer && task_time_waits_ns(time, PURPOSE_ANSWER) > thread->all_ns / 7)
-            return time->producer;
-    return NULL;
-}
-
+/* A middle stage of a pipeline is a victim too, so this follows the waits upstream. */
 static const struct thread_time *bottleneck_of(const struct task_time *time)
 {
     const struct thread_time *producer = time->producer;
-    for (int stage = 0; stage < MAX_STAGES && upstream_of(producer); stage++)
-        producer = upstream_of(producer);
+    for (int stage = 0; stage < MAX_STAGES && producer->upstream; stage++)
+        producer = producer->upstream;
     return producer;
 }
 
@@ -38,9 +30,8 @@ static const void *bottleneck_subject(const struct profile *profile, const struc
                                       const struct observed_wait *seen)
 {
     (void)seen;
-    const struct rule_subject *const subject =
-        subject_of_time(profile, thread_main_time(bottleneck_of(time)));
-    /* The workers of several processes are one cause, under the interned name of their task. */
+    const struct rule_subject *const subject = thread_main_subject(profile, bottleneck_of(time));
+    /* Workers in other processes are one cause if they run the same task, or none. */
     if (subject && subject->process != profile->process)
         return subject->row ? (const void *)subject->row->path : profile;
     return subject;
@@ -68,8 +59,9 @@ static bool never_blocks(const struct thread_time *thread)
 }
 
 /*
- * Any thread that never blocks was running at each wakeup. If they do different work, only the
- * count of their tasks can tell which is the producer. Returns null if it does not.
+ * The sampler takes the thread that ran at each wakeup for the producer, but that is true of every
+ * thread that never blocks. If several such threads do different work, only the count of their
+ * tasks can tell them apart. Returns null if it does not.
  */
 static const struct thread_time *disambiguate(const struct profile *profile,
                                               const struct rule_subject *subject,
@@ -77,14 +69,14 @@ static const struct thread_time *disambiguate(const struct profile *profile,
 {
     if (guess->process != profile->process || !never_blocks(guess))
         return guess;
-    const struct rule_subject *const guessed = subject_of_time(profile, thread_main_time(guess));
+    const struct rule_subject *const guessed = thread_main_subject(profile, guess);
     const struct thread_time *paced = NULL;
     bool has_rival = false;
     MAP_EACH (const struct thread_time, other, &profile->waits->threads) {
         if (other->process != profile->process || other->all_ns < guess->all_ns / 2 ||
             !never_blocks(other))
             continue;
-        const struct rule_subject *const work = subject_of_time(profile, thread_main_time(other));
+        const struct rule_subject *const work = thread_main_subject(profile, other);
         has_rival |= work != guessed;
         if (work && keeps_pace(work, subject))
             paced = other;
@@ -149,16 +141,14 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     const struct thread_time *producer = bottleneck_of(group->time);
     if (wait->type != WAIT_ON_JOIN)
         producer = disambiguate(profile, subject, producer);
-    const struct task_time *const time = producer ? thread_main_time(producer) : NULL;
-    const struct rule_subject *const work = subject_of_time(profile, time);
-    if (!time || work == subject || group->ns < subject->total_ns / 4 ||
+    const struct rule_subject *const work = thread_main_subject(profile, producer);
+    if (!producer || work == subject || group->ns < subject->total_ns / 4 ||
         joins_parallel_work(group, work) || is_helper(group->time->owner) ||
         is_library_thread(group))
         return;
 
-    const char *const activity = time->task ? time->task->title
-                                 : work     ? subject_main_function(work)
-                                            : NULL;
+    const struct path *const task = producer->main_time->task;
+    const char *const activity = task ? task->title : work ? subject_main_function(work) : NULL;
     struct claim *const claim = claim_add(
         profile, subject,
         (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = group->ns, .cause = activity},
@@ -181,8 +171,7 @@ static bool was_seen_only_on_condition(const struct rule_subject *subject)
     return subject->times.count > 0;
 }
 
-/* Without stacks, the evidence is a task that is always running, and ends as often as the waiter.
- */
+/* Without stacks, the producer is a task that always runs, and ends as often as the waiter. */
 static void judge_tasks(const struct profile *profile, const struct rule_subject *subject)
 {
     const uint64_t ns = totals_split(&subject->self).blocked_ns;

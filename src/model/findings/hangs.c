@@ -38,7 +38,7 @@ static void append_thread(char **text, const struct profile *profile,
 static const struct thread_state *last_holder(const struct snapshot *snapshot,
                                               const struct thread_state *thread)
 {
-    enum { MAX_CHAIN = 64 };
+    enum { MAX_CHAIN = 16 };
     for (int i = 0; i < MAX_CHAIN; i++) {
         const struct thread_state *const holder = thread_mutex_holder(snapshot, thread);
         if (!holder)
@@ -138,7 +138,7 @@ static const struct observed_wait *main_wait(const struct thread_time *owner,
 }
 
 /* Whether some thread runs this task by turns with another. */
-static bool alternates(const struct process *process, const struct path *task)
+static bool find_alternation(const struct process *process, const struct path *task)
 {
     MAP_EACH (const struct thread, thread, &process->threads) {
         if (!MAP_FIND(struct path_stats, &thread->tasks, task))
@@ -151,12 +151,21 @@ static bool alternates(const struct process *process, const struct path *task)
     return false;
 }
 
+/* Every worker of a large pool may ask, so `known` keeps the answer for each task. */
+static bool alternates(const struct process *process, const struct path *task, struct map *known)
+{
+    if (!MAP_FIND(bool, known, task))
+        *MAP_GET(bool, known, task) = find_alternation(process, task);
+    return *MAP_GET(bool, known, task);
+}
+
 /*
- * A wait for work also lasts far longer than usual when the work stops. A hang makes its own row
- * look idle, so this asks for more: that jobs run in other tasks, or that it waits for
- * a client, or in a place where it has waited before.
+ * A wait for work also lasts far longer than usual when the work stops. But a hang makes its own
+ * row look idle too, so this asks for more: that jobs run in other tasks, or that the thread waits
+ * for a client, or in a place where it has waited before.
  */
-static bool waits_for_work(const struct profile *profile, const struct open_entry *entry)
+static bool waits_for_work(const struct profile *profile, const struct open_entry *entry,
+                           struct map *alternating)
 {
     const struct open_task *const task = entry->task;
     const struct thread_state *const state = thread_of(entry);
@@ -170,11 +179,12 @@ static bool waits_for_work(const struct profile *profile, const struct open_entr
     if (seen)
         return seen->purpose == PURPOSE_WORK &&
                (seen->wait.outcome != OUTCOME_UNKNOWN || seen->wait.type == WAIT_ON_CLIENT ||
-                seen->wait.type == WAIT_ON_LISTENER || alternates(profile->process, task->path));
+                seen->wait.type == WAIT_ON_LISTENER ||
+                alternates(profile->process, task->path, alternating));
     const struct split usual =
         totals_split(&process_path_stats(profile->process, task->path)->totals);
     return !task->path->merged->key.parent && usual.blocked_ns > usual.cpu_ns &&
-           alternates(profile->process, task->path);
+           alternates(profile->process, task->path, alternating);
 }
 
 /* "; it waits in fetch_reply on 10.0.0.7:5432", or as much of that as is known. */
@@ -237,9 +247,10 @@ void find_stuck(const struct profile *profile)
 {
     open_entries entries = {0};
     struct map rows = {0}; /* struct stuck_row, by merged path */
+    struct map alternating = {0};
     open_entries_add(&entries, &profile->scope, profile->process, profile->snapshot);
     VEC_EACH (entry, &entries) {
-        if (!entry->is_hang || waits_for_work(profile, entry))
+        if (!entry->is_hang || waits_for_work(profile, entry, &alternating))
             continue;
         const struct path *const path = entry->task->path->merged;
         for (const struct path *outer = path->key.parent; outer; outer = outer->key.parent)
@@ -258,6 +269,7 @@ void find_stuck(const struct profile *profile)
         if (subject && row->count && !row->has_stuck_part)
             claim_stuck(profile, subject, row);
     }
+    map_free(&alternating);
     map_free(&rows);
     vec_free(&entries);
 }

@@ -1,11 +1,11 @@
 /*
- * Every program has a function that holds most of its time, so two more things must be true. Its
- * callers take almost nothing for themselves, whereas in a healthy server each layer has its share.
- * And its own time is not divided evenly, which would be the profile of a plain job.
+ * Every program has some function with most of its time beneath it, so that alone is no finding.
+ * Its nearest callers must also spend almost nothing elsewhere, whereas in a healthy server each
+ * layer has its share. And its time must not be divided evenly among its callees.
  */
 #include "model/findings/hot_branch.h"
 
-enum { PLAIN_CALLERS = 4 };
+enum { NEAR_CALLERS = 4 };
 
 struct branch_stack {
     const struct sampled_stack *stack;
@@ -87,8 +87,8 @@ hot_spots hot_branch_find(const struct rule_subject *subject, stack_selector *se
     }
 
     hot_spots spots = {0};
-    const bool stands_out = trunk_ns.count > PLAIN_CALLERS && part.ns >= 2 * third_ns &&
-                            *vec_last(&trunk_ns) >= vec_last(&trunk_ns)[-PLAIN_CALLERS] / 20 * 17;
+    const bool stands_out = trunk_ns.count > NEAR_CALLERS && part.ns >= 2 * third_ns &&
+                            *vec_last(&trunk_ns) >= vec_last(&trunk_ns)[-NEAR_CALLERS] / 20 * 17;
     if (stands_out)
         vec_push(&spots, (struct hot_spot){0});
     VEC_EACH (each, &stacks) {

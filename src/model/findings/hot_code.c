@@ -28,7 +28,7 @@ static double min_share_for(const struct hot_spot *spot)
     return io_ns > spot->samples.sum_ns / 2 ? 0.7 : 0.2;
 }
 
-/* Even thirds give no finding, and each of two large halves gives one. */
+/* A hot function stands well above the third largest, so two may be hot, but three equals not. */
 static bool is_hot(const hot_spots *spots, const struct hot_spot *spot, uint64_t all_ns)
 {
     const double count = (double)spot->samples.count;
@@ -90,7 +90,7 @@ static bool claim_branch(const struct profile *profile, const struct thread_pool
     return is_found;
 }
 
-/* Garbage collection is no function's fault, but what is small beside it is not hot. */
+/* No function is blamed for garbage collection, but that time counts in the pool's total. */
 static uint64_t collecting_ns(const struct profile *profile, const struct thread_pool *pool)
 {
     uint64_t ns = 0;
@@ -152,8 +152,15 @@ static void judge_tasks(const struct profile *profile)
 
 void find_hot_code(const struct profile *profile)
 {
+    enum { MAX_POOLS = 32 }; /* each costs a pass over all stacks */
+    VEC(const struct thread_pool *) pools = {0};
     MAP_EACH (const struct thread_pool, pool, &profile->pools)
-        judge_pool(profile, pool);
+        if (pool->cpu_ns)
+            vec_push(&pools, pool);
+    vec_sort_by(pool, &pools, DESCENDING((*pool)->cpu_ns));
+    for (size_t i = 0; i < MIN(pools.count, MAX_POOLS); i++)
+        judge_pool(profile, pools.items[i]);
+    vec_free(&pools);
     if (!profile->has_stacks)
         judge_tasks(profile);
 }

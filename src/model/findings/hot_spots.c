@@ -4,7 +4,7 @@
 
 enum { MAX_SPIN_DEPTH = 4, MAX_CALLERS = 2 };
 
-/* Parts of the names, or the modules, of functions that burn a CPU while they wait. */
+/* Whether its name is that of a function which burns a CPU while it waits. */
 static bool is_spin(const struct path *function)
 {
     static const char *const parts[] = {
@@ -14,15 +14,6 @@ static bool is_spin(const struct path *function)
         "kmp_flag",  "machine_pause", "stealing_loop"};
     for (size_t i = 0; i < LENGTH(parts); i++)
         if (strstr(function->key.name, parts[i]))
-            return true;
-    return false;
-}
-
-static bool is_in_stripped_pool_runtime(const struct path *function)
-{
-    static const char *const modules[] = {"libgomp", "libomp", "libiomp", "libtbb."};
-    for (size_t i = 0; i < LENGTH(modules); i++)
-        if (strncmp(function->key.domain, modules[i], strlen(modules[i])) == 0)
             return true;
     return false;
 }
@@ -38,7 +29,7 @@ uint64_t stack_working_ns(const struct sampled_stack *stack, const void *context
     (void)context;
     const uint64_t ns = totals_split(&stack->samples).cpu_ns;
     if (!ns || pseudo_is_collecting(stack->path->key.name) ||
-        is_in_stripped_pool_runtime(stack->path))
+        function_is_in_pool_runtime(stack->path))
         return 0;
     const struct path *path = stack->path;
     for (int depth = 0; depth < MAX_SPIN_DEPTH && path != stack->path->task; depth++) {
@@ -109,15 +100,14 @@ static const char *callee_of(struct site site, int depth)
     return site.callee ? site.callee->key.name : NULL;
 }
 
-/* Names that begin alike, as dictFind and dictAdd do, belong to one module. One of them is enough.
- */
+/* Names that begin alike, as dictFind and dictAdd do, are taken to be of one module. */
 static bool begin_alike(const struct path *a, const struct path *b)
 {
     enum { PREFIX_BYTES = 3 };
     return strncmp(a->key.name, b->key.name, PREFIX_BYTES) == 0;
 }
 
-/* The first caller is the function's own, and each further one is in another module. */
+/* At depth 1 this is the direct caller. Each further depth skips to a caller in another module. */
 static const char *caller_of(struct site site, int depth)
 {
     const struct path *function = site.function;

@@ -38,8 +38,8 @@ void hot_spot_add(struct hot_spot *spot, const struct sampled_stack *stack, stru
 bool hot_spot_is_under(const struct hot_spot *spot, const char *function);
 
 /*
- * "find_matches, most at compress.c:13", or "copy_rows, mostly calling memcpy at t.c:4". Its
- * callers help if it is a mere helper. Allocated.
+ * "find_matches, most at compress.c:13", or "copy_rows, mostly calling memcpy at t.c:4". With
+ * callers, it goes on with ", under parse < load". Allocated.
  */
 char *hot_spot_describe(const struct hot_spot *spot, bool with_callers);
 

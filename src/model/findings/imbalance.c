@@ -18,8 +18,7 @@ void find_imbalance(const struct profile *profile)
         const unsigned long threads = waited_ns ? team_size(subject->row) : 0;
         if (threads < 2)
             continue;
-        /* An even division would save the mean wait. A thread may also be late for want of a CPU.
-         */
+        /* Even shares would save the mean wait, unless threads were late for want of a CPU. */
         const uint64_t ns = waited_ns / threads;
         if (ns >= subject->total_ns / 5 && is_worth_telling(profile, ns) &&
             profile_ready_ns(profile) < waited_ns / 2)

@@ -22,15 +22,15 @@ static void (*const rules[])(const struct profile *profile) = {
     find_child,
     find_sleep,
 
-    /* The shape of the work, and its code. */
+    /* The shape of the work, its code and its memory. */
     find_queue,
     find_repeated,
     find_imbalance,
     find_page_faults,
     find_hot_code,
-
-    /* Memory, and hangs. Those come last, since they withdraw the claims that a hang has caused. */
     find_memory,
+
+    /* Hangs come last, since they withdraw the claims that they have caused. */
     find_deadlock,
     find_stuck,
 };
@@ -52,7 +52,7 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hash;
 }
 
-/* Any of the tasks and processes that share a cause may lead next time, so they are left out. */
+/* Merged claims may be led by another task or process next time, so the key depends on neither. */
 static uint64_t key_of(const struct claim *claim)
 {
     const struct finding *const finding = &claim->finding;

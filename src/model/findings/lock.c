@@ -15,10 +15,8 @@ static bool is_for_lock(const struct task_time *time, const struct observed_wait
 static const struct rule_subject *holder_subject(const struct profile *profile,
                                                  const struct wait *wait)
 {
-    if (!wait->detail) {
-        const struct thread_time *const holder = profile_thread_time(profile, wait->id);
-        return holder ? profile_outside(profile, holder->thread) : NULL;
-    }
+    if (!wait->detail)
+        return profile_outside(profile, profile_thread(profile, wait->id));
     const struct rule_subject *found = NULL;
     VEC_EACH (subject, &profile->subjects)
         if (subject->row && strcmp(subject->name, wait->detail) == 0 &&

@@ -56,10 +56,14 @@ static bool repeats(const struct claim *a, const struct claim *b)
         return has_same_cause(x, y);
     if (x->path || y->path)
         return finding_stake(x->code) == STAKE_TOTAL_TIME ? are_nested(x, y) : x->path == y->path;
-    return a->subject && b->subject && strcmp(a->subject->name, b->subject->name) == 0;
+    return a->subject && b->subject ? strcmp(a->subject->name, b->subject->name) == 0
+                                    : x->code == FINDING_MEMORY;
 }
 
-/* The first claim has the most time. A child that explains nearly all of that is more precise. */
+/*
+ * Folds the claims that repeat `first`, which has the most time, into it. The claim of a nested
+ * task takes its place if it has nearly all of that time, since it is more precise.
+ */
 static void merge_repeats(struct claim *first, const struct claim *end)
 {
     const bool is_total = finding_stake(first->finding.code) == STAKE_TOTAL_TIME;
@@ -85,7 +89,10 @@ static void merge_repeats(struct claim *first, const struct claim *end)
         xappendf(&first->finding.message, " (and %zu more like it)", in_tasks);
 }
 
-/* A lack of CPU time slows everything, and some instances do not explain all of a task's time. */
+/*
+ * These never explain another task's wait: a lack of CPU time slows both, and the others are about
+ * only some of a task's instances.
+ */
 static bool stands_alone(const struct claim *claim)
 {
     const enum finding_code code = claim->finding.code;
@@ -99,8 +106,7 @@ static bool explains(const struct claim *claim, const struct claim *victim)
     const struct rule_subject *const culprit = victim->culprit;
     if (!culprit || !claim->subject || stands_alone(claim))
         return false;
-    /* Whoever has the CPU is explained only by what it runs, and may matter more than its victim.
-     */
+    /* Only hot code explains why a rival has the CPU, and if it is large it stays a finding. */
     if (victim->finding.code == FINDING_STARVED &&
         (claim->finding.code != FINDING_HOT_CODE || claim->finding.ns / 2 > victim->finding.ns))
         return false;

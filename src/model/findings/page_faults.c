@@ -55,7 +55,7 @@ static void judge_stacks(const struct profile *profile, const struct rule_subjec
     hot_spots_free(&spots);
 }
 
-/* No machine serves a fault in much under a tenth of this time. */
+/* A fault takes 400 ns or more, so at this rate faults take at least a tenth of the time. */
 enum { MAX_NS_BETWEEN_FAULTS = 4000 };
 
 static void judge_counts(const struct profile *profile, const struct rule_subject *subject)

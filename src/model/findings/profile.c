@@ -11,7 +11,7 @@ struct pool_member {
     const struct thread *thread;
     struct thread_pool *pool;
     const struct path *main_stack; /* the one with the most samples */
-    uint64_t main_count, outside_cpu_ns;
+    uint64_t main_count, cpu_ns, outside_cpu_ns;
 };
 
 /* The name with a "*" in place of each number. Allocated. */
@@ -35,7 +35,7 @@ bool thread_is_unnamed(const struct process *process, const struct thread *threa
            strncmp(process->identity.name, name, MAX(strlen(name), KERNEL_NAME_BYTES)) == 0;
 }
 
-/* Of a thread that was never named, the first function says more. */
+/* A thread that was never named goes by the function in which it started. */
 static void join_pool(struct profile *profile, struct pool_member *member)
 {
     const struct thread_state *const state = &member->thread->state;
@@ -52,14 +52,10 @@ static void join_pool(struct profile *profile, struct pool_member *member)
         pool->name = xstrcopy(shown);
     }
     vec_push(&pool->threads, member->thread);
+    pool->cpu_ns += member->cpu_ns;
     member->pool = pool;
     free(key);
     free(pattern);
-}
-
-static bool is_stack(const struct contribution *each)
-{
-    return each->path->key.kind == KIND_FUNCTION && each->ended && each->ended->totals.sum_ns;
 }
 
 static void find_pools(struct profile *profile, const contributions *stacks)
@@ -70,6 +66,7 @@ static void find_pools(struct profile *profile, const contributions *stacks)
         if (!member || member->thread != each->thread)
             member = MAP_GET(struct pool_member, &profile->pool_by_thread, each->thread);
         member->thread = each->thread;
+        member->cpu_ns += totals_split(samples).cpu_ns;
         if (!each->path->task)
             member->outside_cpu_ns += totals_split(samples).cpu_ns;
         if (!member->main_stack ||
@@ -179,6 +176,7 @@ static void add_times(struct profile *profile)
     }
 }
 
+/* The profile's scope drops the filters on names, since a cause may be in a task that they hide. */
 static void profile_build(struct profile *profile, const struct scope *scope)
 {
     profile->filter = xzalloc(1, sizeof *profile->filter);
@@ -199,7 +197,7 @@ static void profile_build(struct profile *profile, const struct scope *scope)
                                   (struct contribution_options){.facets = true, .by_thread = true});
     size_t kept = 0;
     VEC_EACH (each, &stacks)
-        if (is_stack(each))
+        if (contribution_is_stack(each))
             stacks.items[kept++] = *each;
     stacks.count = kept;
 
@@ -208,6 +206,9 @@ static void profile_build(struct profile *profile, const struct scope *scope)
     add_subjects(profile);
     add_stacks(profile, &stacks);
     add_times(profile);
+    MAP_EACH (const struct thread, thread, &profile->process->threads)
+        if (thread->state.tid && !thread->is_unlisted)
+            *MAP_GET(const struct thread *, &profile->thread_by_tid, thread->state.tid) = thread;
     vec_free(&stacks);
 }
 
@@ -250,6 +251,7 @@ void profiles_free(profile_list *profiles)
         vec_free(&profile->subjects);
         map_free(&profile->pools);
         map_free(&profile->pool_by_thread);
+        map_free(&profile->thread_by_tid);
         table_free(&profile->table);
         free(profile->filter);
     }
@@ -270,6 +272,19 @@ const struct rule_subject *profile_outside(const struct profile *profile,
     return subject && subject->stacks.count ? subject : NULL;
 }
 
+const struct thread *profile_thread(const struct profile *profile, int32_t tid)
+{
+    const struct thread *const *const found =
+        MAP_FIND(const struct thread *, &profile->thread_by_tid, tid);
+    return found ? *found : NULL;
+}
+
+const struct thread_pool *profile_pool(const struct profile *profile, const struct thread *thread)
+{
+    const struct pool_member *const member = member_of(profile, thread);
+    return member ? member->pool : NULL;
+}
+
 uint64_t profile_ready_ns(const struct profile *profile)
 {
     activities sums = activity_of_processes(profile->window, &profile->scope);
@@ -281,8 +296,7 @@ uint64_t profile_ready_ns(const struct profile *profile)
 uint64_t subject_estimate_ns(const struct rule_subject *subject, const struct totals *samples)
 {
     struct split split = estimate_split(&subject->estimate, samples);
-    /* Samples can miss waits for a CPU. The collector does not, and its figure is shown beside
-     * ours. */
+    /* Samples can take a wait for a CPU for running time, so the collector's figure caps them. */
     const struct split measured = totals_split(&subject->self);
     const uint64_t sampled_ns = estimate_split(&subject->estimate, &subject->sampled).cpu_ns;
     if (measured.is_known && sampled_ns > measured.cpu_ns && !subject->has_short_tasks)

@@ -12,7 +12,8 @@
 struct thread_pool {
     char *name; /* "worker-3" for one thread, and "worker-*" for several */
     VEC(const struct thread *) threads;
-    size_t index; /* among the pools of its process */
+    uint64_t cpu_ns; /* sampled */
+    size_t index;    /* among the pools of its process */
 };
 
 /* The samples of one stack on one thread. */
@@ -28,9 +29,9 @@ struct rule_subject {
     const char *name;
     const struct row *row;          /* null outside any task */
     const struct thread_pool *pool; /* set outside any task */
-    const struct thread *thread;    /* the same: the pool's thread that ran most */
+    const struct thread *thread;    /* set outside any task: the pool's thread that ran most */
 
-    uint64_t total_ns;  /* of which findings give shares. It includes nested tasks */
+    uint64_t total_ns;  /* with nested tasks; findings give their shares of this */
     struct totals self; /* measured for a row, and sampled outside any task */
 
     VEC(struct sampled_stack) stacks; /* of its self time */
@@ -51,7 +52,7 @@ struct profile {
 
     VEC(struct rule_subject) subjects; /* the table's rows in their order, and then the pools */
     struct map pools;                  /* struct thread_pool, of the threads that were sampled */
-    struct map pool_by_thread;
+    struct map pool_by_thread, thread_by_tid;
     struct filter *filter;
 
     /* Every process that is being judged, this one too. */
@@ -74,6 +75,11 @@ const struct rule_subject *profile_task(const struct profile *profile, const str
 /* The subject of a thread's time outside any task. Null if none of that was sampled. */
 const struct rule_subject *profile_outside(const struct profile *profile,
                                            const struct thread *thread);
+
+/* The newest thread with this id in its own PID namespace; or null. */
+const struct thread *profile_thread(const struct profile *profile, int32_t tid);
+/* Null if the thread is null, or was not sampled. */
+const struct thread_pool *profile_pool(const struct profile *profile, const struct thread *thread);
 
 /* How long all its threads together waited for a CPU. Zero if unknown. */
 uint64_t profile_ready_ns(const struct profile *profile);

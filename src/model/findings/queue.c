@@ -31,7 +31,7 @@ static uint64_t time_between_parts(const struct row *row)
     return has_link ? amount_subtract(ns, own.cpu_ns + own.ready_ns) : 0;
 }
 
-/* Adds each time without a part to the part that ends it. Returns the sum of all such times. */
+/* Adds each gap between an instance's parts to the part after it. Returns the sum of all gaps. */
 static double add_gaps(struct map *by_part, const struct slow_instance *slow)
 {
     VEC(struct slow_span) spans = {0};
@@ -151,8 +151,8 @@ static bool judge_pool(const struct profile *profile, const struct rule_subject 
 }
 
 /*
- * With threads to spare, the wait must be long, and not for a CPU. A row with a run of such parts
- * is more likely a connection that is idle between them.
+ * If the pool has threads to spare, the wait must be long, and not for a CPU. A task with several
+ * such parts in each instance is more likely a connection that is idle between requests.
  */
 static void judge_delay(const struct profile *profile, const struct rule_subject *subject,
                         const struct row *part, uint64_t ns)

@@ -62,7 +62,7 @@ bool samples_are_significant(const struct profile *profile, const struct rule_su
                              const struct totals *samples)
 {
     const uint64_t ns = subject_estimate_ns(subject, samples);
-    /* A busy machine stretches every task, which must not hide what the task itself does. */
+    /* Waits for a CPU are left out, or a busy machine would hide what the task itself does. */
     const struct split whole = totals_split(subject->row ? &subject->row->total : &subject->self);
     const double own_ns = (double)MAX(amount_subtract(subject->total_ns, whole.ready_ns), 1);
     const double share = MIN((double)ns / own_ns, 1), hits = (double)samples->count;

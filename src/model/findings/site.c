@@ -27,7 +27,7 @@ static bool is_in_runtime(const struct path *function)
            call_is_library_wrapper(&(struct call){key->name, .place = key->domain});
 }
 
-/* A location is a module where there are no lines. A library with lines is likely the user's. */
+/* A library with line numbers is likely the user's own, and its location names no module. */
 static bool is_in_library(const struct path *function)
 {
     const char *const suffix = strstr(function->key.domain, ".so");

@@ -4,8 +4,7 @@
 #include "model/data/path.h"
 
 struct site {
-    /* The innermost function that is the program's own; or with none, any. Null if none is named.
-     */
+    /* The program's innermost function, or failing that a library's. Null if none has a name. */
     const struct path *function;
     /* The library function that it had called, such as memcpy or fsync; or null. */
     const struct path *callee;

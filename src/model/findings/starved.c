@@ -5,7 +5,7 @@
 #define ADVICE "Give it more CPUs or a higher priority, or run fewer busy threads beside it."
 #define QUOTA_ADVICE "Raise the CPU limit of its container or service, or use fewer threads."
 
-/* All who wait for the process's own threads have one cause. */
+/* One text for all waits for the process's own threads, so that their claims merge. */
 #define OWN_THREADS "the threads of its own process"
 
 struct rival {
@@ -43,10 +43,9 @@ static const struct wait *main_rival(const struct rule_subject *subject)
 static const struct rule_subject *subject_of_rival(const struct profile *profile,
                                                    const struct wait *wait)
 {
-    if (wait->type == WAIT_ON_CPU_THREAD) {
-        const struct thread_time *const thread = profile_thread_time(profile, wait->id);
-        return thread ? subject_of_time(profile, thread_main_time(thread)) : NULL;
-    }
+    if (wait->type == WAIT_ON_CPU_THREAD)
+        return thread_main_subject(
+            profile, wait_survey_thread(profile->waits, profile_thread(profile, wait->id)));
     const struct profile *const other = wait->type == WAIT_ON_CPU_CROWD ? profile
                                         : wait->type == WAIT_ON_CPU_PROCESS
                                             ? profile_of_process(profile, wait->id)
@@ -60,7 +59,10 @@ static const struct rule_subject *subject_of_rival(const struct profile *profile
     return busiest;
 }
 
-/* Two that share a CPU each wait for the other. The victim has marks, uses less, or came first. */
+/*
+ * Two threads that share a CPU each wait for the other, but only one is reported: the one with
+ * marks, or else the one that uses less CPU time, or else the first.
+ */
 static bool is_victim(const struct rule_subject *subject, const struct rule_subject *rival)
 {
     if (!rival || rival == subject || !totals_are_starved(&rival->self))

@@ -17,11 +17,6 @@ static void group_add(struct wait_group *group, const struct task_time *time,
     group->sampled_ns += seen->ns;
 }
 
-static struct totals blocked_totals(uint64_t count, uint64_t ns)
-{
-    return (struct totals){count, ns, .measures = {.measured_ns = ns, .blocked_ns = ns}};
-}
-
 /* Waits whose cause is unknown are shared among the known causes, in proportion. */
 static struct wait_groups sum_waits(const struct wait_rule *rule, const struct profile *profile,
                                     const struct rule_subject *subject)
@@ -71,7 +66,9 @@ static bool judge(const struct profile *profile, const struct rule_subject *subj
 {
     if (!group->main->stack)
         return judge_snapshots(profile, subject, group);
-    const struct totals samples = blocked_totals(group->count, group->sampled_ns);
+    const struct totals samples = {
+        group->count, group->sampled_ns,
+        .measures = {.measured_ns = group->sampled_ns, .blocked_ns = group->sampled_ns}};
     group->ns = subject_estimate_ns(subject, &samples);
     return samples_are_significant(profile, subject, &samples);
 }
@@ -82,7 +79,7 @@ void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile
     struct wait_groups groups = sum_waits(rule, profile, subject);
     bool has_claimed = false;
     VEC_EACH (group, &groups.by_cause) {
-        /* One of many like causes is no cause. */
+        /* A cause must stand out among these waits, as one file of a thousand does not. */
         if (group->sampled_ns > groups.all.sampled_ns / 5 * 2 && judge(profile, subject, group)) {
             rule->claim(profile, subject, group);
             has_claimed = true;
@@ -128,15 +125,6 @@ struct claim *claim_wait_on(const struct profile *profile, const struct rule_sub
     return claim;
 }
 
-const struct thread_time *profile_thread_time(const struct profile *profile, int32_t tid)
-{
-    const struct thread_time *found = NULL;
-    MAP_EACH (const struct thread, thread, &profile->process->threads)
-        if (tid && thread->state.tid == tid && !thread->is_unlisted)
-            found = wait_survey_thread(profile->waits, thread);
-    return found;
-}
-
 const struct profile *profile_of_process(const struct profile *profile, int32_t pid)
 {
     for (size_t i = profile->all.count; pid && i-- > 0;)
@@ -145,27 +133,13 @@ const struct profile *profile_of_process(const struct profile *profile, int32_t 
     return NULL;
 }
 
-const struct rule_subject *subject_of_time(const struct profile *profile,
-                                           const struct task_time *time)
+const struct rule_subject *thread_main_subject(const struct profile *profile,
+                                               const struct thread_time *thread)
 {
-    if (time && time->owner->process != profile->process)
-        profile = profile_of_process(profile, time->owner->process->identity.pid);
-    if (!time || !profile)
+    if (thread && thread->process != profile->process)
+        profile = profile_of_process(profile, thread->process->identity.pid);
+    if (!thread || !profile || profile->process != thread->process)
         return NULL;
-    return time->task ? profile_task(profile, time->task)
-                      : profile_outside(profile, time->owner->thread);
-}
-
-const struct task_time *thread_main_time(const struct thread_time *thread)
-{
-    const struct task_time *main_time = NULL;
-    uint64_t most_ns = 0;
-    MAP_EACH (const struct task_time, time, &thread->tasks) {
-        const uint64_t ns = time->all_ns - task_time_waits_ns(time, PURPOSE_WORK);
-        if (!main_time || ns > most_ns) {
-            main_time = time;
-            most_ns = ns;
-        }
-    }
-    return main_time;
+    const struct path *const task = thread->main_time->task;
+    return task ? profile_task(profile, task) : profile_outside(profile, thread->thread);
 }

@@ -17,7 +17,7 @@ struct wait_groups {
     VEC(struct wait_group) by_cause; /* the largest first */
 };
 
-/* What a rule makes of a wait for an answer. */
+/* How a rule picks and groups the waits that hold up work (PURPOSE_ANSWER), and reports them. */
 struct wait_rule {
     bool (*selects)(const struct task_time *time, const struct observed_wait *seen);
     /* An interned text or another lasting address; null if the cause is unknown. */
@@ -38,22 +38,16 @@ const void *wait_object_as_cause(const struct profile *profile, const struct tas
                                  const struct observed_wait *seen);
 
 /*
- * Claims "save waits 88% of its time in fsync on OBJECT, called by write_log". Without stacks, it
+ * Claims "save waits 88% of its time in fsync on OBJECT, under write_log". Without stacks, it
  * says where the task was seen, and what --stacks would do.
  */
 struct claim *claim_wait_on(const struct profile *profile, const struct rule_subject *subject,
                             const struct wait_group *group, struct finding finding,
                             const char *object, const char *stacks_would);
 
-/* The thread with this id in its own PID namespace, if the survey knows it. */
-const struct thread_time *profile_thread_time(const struct profile *profile, int32_t tid);
-
 /* The profile of a process, if it is being judged. */
 const struct profile *profile_of_process(const struct profile *profile, int32_t pid);
 
-/* The subject that a thread's time in a task, or outside any, counts in. It may be null. */
-const struct rule_subject *subject_of_time(const struct profile *profile,
-                                           const struct task_time *time);
-
-/* Where the thread spends most of the time in which it is not free. */
-const struct task_time *thread_main_time(const struct thread_time *thread);
+/* The subject that has the `main_time` of a thread, of any process. Either may be null. */
+const struct rule_subject *thread_main_subject(const struct profile *profile,
+                                               const struct thread_time *thread);

@@ -58,9 +58,9 @@ static void drop_libc_internals(function_list *functions)
 }
 
 /* A stripped runtime is known by its module, and one with debug information by its names. */
-static bool is_in_pool_runtime(const struct path *function)
+bool function_is_in_pool_runtime(const struct path *function)
 {
-    static const char *const prefixes[] = {"libomp", "libiomp", "libgomp", "libtbb",
+    static const char *const prefixes[] = {"libomp", "libiomp", "libgomp", "libtbb.",
                                            "__kmp",  "kmp_",    "gomp_",   "tbb::detail::r1::"};
     for (size_t i = 0; i < LENGTH(prefixes); i++)
         if (strncmp(function->key.domain, prefixes[i], strlen(prefixes[i])) == 0 ||
@@ -74,7 +74,7 @@ bool stack_is_idle_worker(const struct path *stack)
     bool is_worker = false;
     for (const struct path *function = stack; function != stack->task;
          function = function->key.parent) {
-        if (is_in_pool_runtime(function))
+        if (function_is_in_pool_runtime(function))
             is_worker = true;
         else if (!location_is_libc(function->key.domain) && !is_pseudo_function(function))
             return false;

@@ -87,6 +87,8 @@ static inline bool call_is_holder(const struct call *call)
     return call->wait && wait_has_holder(call->wait);
 }
 
+/* Whether it belongs to the runtime of OpenMP or oneTBB. */
+bool function_is_in_pool_runtime(const struct path *function);
 /* A worker of OpenMP or oneTBB that runs none of the program's code is waiting for work. */
 bool stack_is_idle_worker(const struct path *stack);
 

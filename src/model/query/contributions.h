@@ -64,3 +64,9 @@ static inline struct totals net_totals_gain(const struct net_totals *net_totals)
     totals_subtract(&gain, &net_totals->at_start);
     return gain;
 }
+
+/* Whether it is the samples of one stack, and has any in the window. */
+static inline bool contribution_is_stack(const struct contribution *each)
+{
+    return each->path->key.kind == KIND_FUNCTION && each->ended && each->ended->totals.sum_ns;
+}

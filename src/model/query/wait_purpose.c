@@ -24,6 +24,7 @@ static struct totals ended_in_life(const struct process *process, const struct p
     return stats ? stats->life.totals : (struct totals){0};
 }
 
+/* Whether the wait keeps ending. Where the sampler cannot tell, an ended instance shows it. */
 static bool recurs(const struct wait_place *place, const struct wait *wait)
 {
     return wait->outcome == OUTCOME_WOKEN ||
@@ -50,7 +51,7 @@ static bool is_request_source(const struct wait *wait)
                                 wait->type == WAIT_ON_EVENTS);
 }
 
-/* Whether something other than a sleep sets the thread's pace. */
+/* Whether the thread often waits for requests. If so, it does not sleep to pace itself. */
 static bool takes_requests(const struct thread_time *owner, bool counts_conditions_in_tasks)
 {
     uint64_t ns = 0;
@@ -92,10 +93,13 @@ static bool sleeps_often_in_each_instance(const struct wait_place *place, const 
 {
     const struct path *const task = place->time->task;
     const struct totals ended = ended_in_life(place->owner->process, task);
+    const double sleep_ns = 1e3 * wait->id;
+    if (sleep_ns <= 0 || !ended.count || (double)(ended.sum_ns / ended.count) <= 2.5 * sleep_ns)
+        return false;
     MAP_EACH (const struct task_time, other, &place->owner->tasks)
         if (other->task && other->task != task && !other->task->key.parent)
             return false;
-    return wait->id > 0 && ended.count && ended.sum_ns / ended.count > 2500 * (uint64_t)wait->id;
+    return true;
 }
 
 /* A periodic thread sleeps between its rounds of work, and a delay comes in the middle of one. */
@@ -187,9 +191,9 @@ static void classify_thread(const struct wait_survey *survey, struct thread_time
         owner->free_ns += time->unseen_ns;
 }
 
+/* With a process, the id is a tid. Without, it is a PID, which stands for its busiest thread. */
 struct waker_key {
-    const struct process
-        *process; /* null if the id is a PID, which stands for its busiest thread */
+    const struct process *process;
     int64_t id;
 };
 
@@ -237,14 +241,14 @@ static const struct thread_time *find_producer(const struct wait_place *place,
         if (!has_waker(wait))
             continue;
         all_ns += each->ns;
-        const bool is_told = wait->type == WAIT_ON_JOIN || wait->detail;
-        if (is_told ? !recurs(place, wait) : wait->outcome != OUTCOME_WOKEN)
+        const bool names_waker = wait->type == WAIT_ON_JOIN || wait->detail;
+        if (names_waker ? !recurs(place, wait) : wait->outcome != OUTCOME_WOKEN)
             continue;
         ended_ns += each->ns;
         const struct waker_key key = {wait->detail ? NULL : place->owner->process, wait->id};
         const struct thread_time *const *const waker =
             wait->id ? MAP_FIND(const struct thread_time *, index, key) : NULL;
-        /* What comes from a parent is work. */
+        /* A process that waits for its parent is a worker that waits for a job. */
         if (!waker || *waker == place->owner ||
             (wait->detail && wait->id == place->owner->process->identity.ppid))
             continue;
@@ -304,6 +308,20 @@ static void find_lock_holders(struct wait_survey *survey)
     map_free(&titles);
 }
 
+static void summarize_thread(struct thread_time *owner)
+{
+    uint64_t most_ns = 0;
+    MAP_EACH (const struct task_time, time, &owner->tasks) {
+        const uint64_t ns = amount_subtract(time->all_ns, task_time_waits_ns(time, PURPOSE_WORK));
+        if (!owner->main_time || ns > most_ns) {
+            owner->main_time = time;
+            most_ns = ns;
+        }
+        if (!owner->upstream && task_time_waits_ns(time, PURPOSE_ANSWER) > owner->all_ns / 7)
+            owner->upstream = time->producer;
+    }
+}
+
 void wait_survey_classify(struct wait_survey *survey)
 {
     find_lock_holders(survey);
@@ -312,4 +330,6 @@ void wait_survey_classify(struct wait_survey *survey)
     for (int stage = 0; stage < MAX_STAGES; stage++)
         if (!follow_handoffs(survey))
             break;
+    MAP_EACH (struct thread_time, owner, &survey->threads)
+        summarize_thread(owner);
 }

@@ -62,7 +62,7 @@ static void add_stack(struct thread_time *owner, const struct path *stack,
         vec_push(&time->waits, seen);
 }
 
-/* How much of such waits may have gone unseen, at most, for each part that was seen. */
+/* An upper bound on the time of such waits that the sampler missed, relative to what it saw. */
 static double unseen_ratio(const struct observed_wait *seen)
 {
     enum { MIN_SAMPLES = 3, HALF_SEEN_US = 400 };
@@ -74,7 +74,9 @@ static double unseen_ratio(const struct observed_wait *seen)
     return shortness * shortness;
 }
 
-/* A wait goes unseen if it ends while its stack is copied, so the shortest get most of that time.
+/*
+ * Shares the time of unidentified sleeps among the known waits. The sampler misses a wait that ends
+ * while its stack is copied, so the shortest waits get the most.
  */
 static void share_unseen(struct task_time *time)
 {
@@ -101,7 +103,7 @@ static bool add_stacks(struct wait_survey *survey, const struct process *process
                          (struct contribution_options){.facets = true, .by_thread = true});
     struct thread_time *owner = NULL;
     VEC_EACH (each, &stacks) {
-        if (each->path->key.kind != KIND_FUNCTION || !each->ended || !each->ended->totals.sum_ns)
+        if (!contribution_is_stack(each))
             continue;
         if (!owner || owner->thread != each->thread)
             owner = thread_time_for(survey, process, each->thread);
@@ -112,41 +114,48 @@ static bool add_stacks(struct wait_survey *survey, const struct process *process
     return owner != NULL;
 }
 
-static struct wait wait_in_snapshot(const struct snapshot *snapshot,
+/* Waits are grouped by the addresses of their texts, so the name is not the snapshot's copy. */
+static struct wait wait_in_snapshot(const struct process *process, const struct snapshot *snapshot,
                                     const struct thread_state *thread)
 {
     if (!thread->holder_tid)
         return (struct wait){.type = (uint16_t)thread->wait_type};
     const struct thread_state *const holder = thread_mutex_holder(snapshot, thread);
     const struct open_task *const task = holder ? thread_current_task(snapshot, holder) : NULL;
-    return (struct wait){holder ? holder->name : NULL, task ? task->path->title : NULL,
-                         thread->holder_tid, .type = WAIT_ON_MUTEX};
+    return (struct wait){holder ? process_thread(process, holder->id)->state.name : NULL,
+                         task ? task->path->title : NULL, thread->holder_tid,
+                         .type = WAIT_ON_MUTEX};
 }
 
-struct sighting {
+struct snapshot_wait {
     const struct path *task;
     const struct thread *thread;
     struct observed_wait seen;
 };
 
-typedef VEC(struct sighting) sightings;
+typedef VEC(struct snapshot_wait) snapshot_waits;
 
-static sightings list_sightings(const struct window *window, const struct process *process)
+static snapshot_waits list_snapshot_waits(const struct window *window,
+                                          const struct process *process)
 {
-    sightings list = {0};
+    snapshot_waits list = {0};
     const size_t first = process_intervals_until(process, window->period.from_ns);
     const size_t end = process_intervals_until(process, window->period.to_ns);
     for (size_t i = end - MIN(end - first, MAX_SNAPSHOTS); i < end; i++) {
         const struct snapshot *const snapshot = &process->history.items[i].snapshot;
+        struct wait wait = {0};
         VEC_EACH (thread, &snapshot->threads) {
             const struct open_task *const task =
                 thread->waits_in ? thread_current_task(snapshot, thread) : NULL;
-            if (task)
-                vec_push(&list, (struct sighting){task->path->own,
-                                                  process_thread(process, thread->id),
-                                                  {.call = thread->waits_in,
-                                                   .wait = wait_in_snapshot(snapshot, thread),
-                                                   .count = 1}});
+            if (!task)
+                continue;
+            /* Finding a holder takes a pass over the threads, and many may wait for one mutex. */
+            if (!thread->holder_tid || thread->holder_tid != wait.id)
+                wait = wait_in_snapshot(process, snapshot, thread);
+            vec_push(&list,
+                     (struct snapshot_wait){task->path,
+                                            process_thread(process, thread->id),
+                                            {.call = thread->waits_in, .wait = wait, .count = 1}});
         }
     }
     return list;
@@ -165,21 +174,21 @@ static bool is_busy(const struct window *window, const struct process *process,
 
 static void add_snapshots(struct wait_survey *survey, const struct process *process)
 {
-    sightings list = list_sightings(survey->window, process);
+    snapshot_waits list = list_snapshot_waits(survey->window, process);
     if (!list.count)
         return;
     struct map counts = {0};
     VEC_EACH (each, &list)
-        ++*MAP_GET(uint64_t, &counts, each->task);
+        ++*MAP_GET(uint64_t, &counts, each->task->own);
 
     struct table table;
     table_build(&table, survey->window, &(struct scope){.process = process->identity.id},
                 &(struct table_options){.shape = SHAPE_NESTING});
     const bool may_have_producer = is_busy(survey->window, process, &table);
     VEC_EACH (each, &list) {
-        const struct row *const row = table_find(&table, each->task);
+        const struct row *const row = table_find(&table, each->task->own);
         const struct split split = row ? totals_split(&row->self) : (struct split){0};
-        const uint64_t count = *MAP_GET(uint64_t, &counts, each->task);
+        const uint64_t count = *MAP_GET(uint64_t, &counts, each->task->own);
         if (!split.blocked_ns)
             continue;
         struct thread_time *const owner = thread_time_for(survey, process, each->thread);

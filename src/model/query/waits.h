@@ -1,6 +1,6 @@
 /*
- * A survey of what each thread of a session waited on in a window, and why. It feeds idle.h and the
- * rules about waits.
+ * What each thread of a session waited on in a window, and whether it waited for work or for an
+ * answer. It feeds idle.h and the rules about waits.
  *
  * The evidence is the sampled stacks. A process that has none still has the measured blocked time
  * of its tasks, which is shared among the system calls that its snapshots saw them in.
@@ -33,7 +33,7 @@ struct task_time {
     uint64_t unseen_ns; /* in sleeps that were too short to identify */
     bool holds_lock;    /* one that other threads wait for */
     VEC(struct observed_wait) waits;
-    /* The thread that is always busy, and that ends the waits here for a handoff; or null. */
+    /* The thread that wakes this one from its waits for a handoff, if it is always busy. */
     const struct thread_time *producer;
 };
 
@@ -44,7 +44,10 @@ struct thread_time {
     bool may_have_producer; /* it has no stacks, and its process is busy enough to be feeding it */
     struct map tasks;       /* struct task_time, by task */
     uint64_t all_ns;
-    uint64_t free_ns; /* in waits that are not for an answer */
+    uint64_t free_ns;                  /* in waits that are not for an answer */
+    const struct task_time *main_time; /* where it spends most time, apart from waits for work */
+    /* A producer that it waits for in more than a seventh of its time; or null. */
+    const struct thread_time *upstream;
 };
 
 struct wait_survey {
@@ -74,7 +77,7 @@ static inline bool thread_is_saturated(const struct thread_time *time)
 
 uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose);
 
-/* Sets every `purpose`, `producer`, `holds_lock` and `free_ns`. Defined in wait_purpose.c. */
+/* Sets each wait's `purpose`, and all that follows from those. Defined in wait_purpose.c. */
 void wait_survey_classify(struct wait_survey *survey);
 
 enum idle_mark { IDLE_UNMARKED, IDLE_MARKED, IDLE_MARKED_NOT };

@@ -23,6 +23,19 @@ Test(memory, steady_growth_is_found_within_ten_seconds_and_blames_no_task)
     cr_assert_null(scene_findings()->items[0].path);
 }
 
+Test(memory, the_workers_of_one_program_give_one_finding)
+{
+    for (int second = 1; second <= 8; second++) {
+        in_process(2);
+        scene_update()->snapshot.anonymous_bytes = (uint64_t)second * 30000000;
+        scene_update()->snapshot.rss_bytes = scene_update()->snapshot.anonymous_bytes;
+        in_process(1);
+        has_megabytes(second, 30 * second, 0);
+    }
+    cr_assert_str_eq(verdict(), "memory: memory grows by 30.0 MB a second, and is now 240 MB "
+                                "(in other processes too)\n");
+}
+
 Test(memory, a_slow_leak_is_found_later)
 {
     for (int second = 1; second <= 400; second++)

@@ -60,6 +60,30 @@ Test(wait_rules, without_stacks_snapshots_say_where_a_task_is_blocked)
                                 "fsync; --stacks would name the file\n");
 }
 
+Test(wait_rules, without_stacks_a_linked_task_names_the_one_holder_of_its_mutex)
+{
+    struct path_key key = task_path("query")->key;
+    key.link = task_path("request");
+    const struct path *const query = catalog_path(&session.catalog, &key);
+    const struct thread_state janitor = *on_thread("janitor");
+    for (int second = 1; second <= 3; second++) {
+        struct thread_state *const thread = on_thread("main");
+        thread->waits_in = catalog_name(&session.catalog, "futex", SIZE_MAX);
+        thread->holder_tid = janitor.tid;
+        const struct stats stats = {
+            {10, SECOND, .measures = {.measured_ns = SECOND, .blocked_ns = SECOND}},
+            .min_ns = NO_MIN};
+        update_add_change(scene_update(), thread->id, query, &stats);
+        vec_push(&scene_update()->snapshot.open,
+                 (struct open_task){query, .count = 1, .thread = thread->id});
+        vec_push(&scene_update()->snapshot.open,
+                 (struct open_task){task_path("compact"), .count = 1, .thread = janitor.id});
+        scene_moment(second);
+    }
+    assert_has(verdict(), "lock: query is blocked for 100% of its time, and was seen waiting for a "
+                          "mutex that janitor holds in compact");
+}
+
 Test(wait_rules, many_files_are_named_by_their_folder)
 {
     for (int i = 0; i < 9; i++)
