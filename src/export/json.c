@@ -411,7 +411,7 @@ static void put_process(const struct report *report, const struct reported_proce
 
 static void put_findings(const struct report *report)
 {
-    finding_list findings = findings_build(report->window, &report->scope);
+    finding_list findings = findings_build(&report->waits, &report->scope);
     size_t count = 0;
     fputs(",\"findings\":[", report->out);
     VEC_EACH (finding, &findings)

@@ -190,7 +190,7 @@ static void put_process(const struct report *report, const struct reported_proce
 static void put_findings(const struct report *report)
 {
     FILE *const out = report->out;
-    finding_list findings = findings_build(report->window, &report->scope);
+    finding_list findings = findings_build(&report->waits, &report->scope);
     if (findings.count)
         fputs("\nFindings:\n", out);
     for (size_t i = 0; i < MIN(findings.count, MAX_FINDINGS); i++) {

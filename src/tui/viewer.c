@@ -53,6 +53,7 @@ struct page *viewer_page(struct viewer *viewer)
 
     if (viewer->built_page)
         page_clear(viewer->built_page);
+    view_drop_waits(view);
     time_update_window(view);
     idle_marks_update(view);
     view->summary = summary_of(&view->window, &view->location.scope);
@@ -69,7 +70,7 @@ struct page *viewer_page(struct viewer *viewer)
     const bool has_strip = viewer->built_page->screen->has_strip;
     if (has_strip || view->location.screen == SCREEN_FINDINGS ||
         view->location.screen == SCREEN_WHY)
-        recent_findings_update(&view->findings, &view->window, &view->location.scope,
+        recent_findings_update(&view->findings, view_waits(view), &view->location.scope,
                                !view->frozen_ns && view->feed->delay_ns >= 0);
     viewer->strip = room;
     viewer->strip.height = has_strip ? finding_strip_height(view, room) : 0;

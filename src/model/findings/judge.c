@@ -67,10 +67,10 @@ static uint64_t key_of(const struct claim *claim)
                           : hash + finding->process->identity.id;
 }
 
-finding_list findings_build(const struct window *window, const struct scope *scope)
+finding_list findings_build(const struct wait_survey *waits, const struct scope *scope)
 {
     claim_list claims = {0};
-    profile_list profiles = profiles_build(window, scope);
+    profile_list profiles = profiles_build(waits, scope);
     VEC_EACH (profile, &profiles) {
         profile->claims = &claims;
         for (size_t i = 0; i < LENGTH(rules); i++)

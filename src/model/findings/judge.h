@@ -2,7 +2,10 @@
 #pragma once
 
 #include "model/findings/finding.h"
-#include "model/query/scope.h"
+#include "model/query/waits.h"
 
-/* Hangs and growing memory come first, and then the most time at stake. Free the list. */
-finding_list findings_build(const struct window *window, const struct scope *scope);
+/*
+ * Judges the window of the survey. Hangs and growing memory come first, and then the most time at
+ * stake. Free the list.
+ */
+finding_list findings_build(const struct wait_survey *waits, const struct scope *scope);

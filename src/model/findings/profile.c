@@ -212,8 +212,9 @@ static void profile_build(struct profile *profile, const struct scope *scope)
     vec_free(&stacks);
 }
 
-profile_list profiles_build(const struct window *window, const struct scope *scope)
+profile_list profiles_build(const struct wait_survey *waits, const struct scope *scope)
 {
+    const struct window *const window = waits->window;
     profile_list profiles = {0};
     const struct processes processes = scope_processes(window->session, scope);
     VEC_EACH (process, &processes)
@@ -221,9 +222,6 @@ profile_list profiles_build(const struct window *window, const struct scope *sco
             vec_push(&profiles,
                      (struct profile){window, .process = *process,
                                       .snapshot = process_at(*process, window->period.to_ns)});
-    struct wait_survey *const waits = profiles.count ? xzalloc(1, sizeof *waits) : NULL;
-    if (waits)
-        wait_survey_build(waits, window, scope);
     VEC_EACH (profile, &profiles) {
         profile->waits = waits;
         profile->all.items = profiles.items;
@@ -235,10 +233,6 @@ profile_list profiles_build(const struct window *window, const struct scope *sco
 
 void profiles_free(profile_list *profiles)
 {
-    if (profiles->count) {
-        wait_survey_free(profiles->items[0].waits);
-        free(profiles->items[0].waits);
-    }
     VEC_EACH (profile, profiles) {
         VEC_EACH (subject, &profile->subjects) {
             vec_free(&subject->stacks);

@@ -60,14 +60,14 @@ struct profile {
         const struct profile *items;
         size_t count;
     } all;
-    struct wait_survey *waits; /* shared by all of them */
+    const struct wait_survey *waits; /* shared by all of them */
     struct claim_list *claims;
 };
 
 typedef VEC(struct profile) profile_list;
 
-/* One for each process of the scope that lived in the window. */
-profile_list profiles_build(const struct window *window, const struct scope *scope);
+/* One for each process of the scope that lived in the survey's window. */
+profile_list profiles_build(const struct wait_survey *waits, const struct scope *scope);
 void profiles_free(profile_list *profiles);
 
 /* The subject of a task, by any of its paths. Null if it had no time in the window. */

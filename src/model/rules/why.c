@@ -255,15 +255,12 @@ void why_add_row(struct why *why, const struct row *row)
     add_parts(why, row, 0);
 }
 
-void why_list_functions(struct why *why, const struct row *outside)
+void why_list_functions(struct why *why, const struct row *outside, const struct wait_survey *waits)
 {
-    struct wait_survey waits;
-    wait_survey_build(&waits, why->window, why->scope);
-    struct map idle_stacks = idle_stacks_of(&waits, why->scope);
+    struct map idle_stacks = idle_stacks_of(waits, why->scope);
     call_tree_build_with_idle(&why->calls, why->window, why->scope, why->table,
                               why->order | CALLS_MERGE_RECURSION, &idle_stacks);
     map_free(&idle_stacks);
-    wait_survey_free(&waits);
 
     /* Lines are small or large beside the work done, since most threads of a server only wait. */
     const struct call *const root = root_of(why, outside);

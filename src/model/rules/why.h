@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/query/calls.h"
+#include "model/query/waits.h"
 #include "util/units.h"
 
 enum why_line_type {
@@ -59,7 +60,8 @@ void why_start(struct why *why);
 /* The row is one of the table, or the time outside any task. */
 void why_add_row(struct why *why, const struct row *row);
 /* For a scope that has no tasks, in place of why_start: its functions, and last its idle waits. */
-void why_list_functions(struct why *why, const struct row *outside);
+void why_list_functions(struct why *why, const struct row *outside,
+                        const struct wait_survey *waits);
 /* In place of why_start and why_add_row: only these samples, of some instances of a task. */
 void why_add_samples(struct why *why, const struct sample_sums *sums, const struct path *task);
 /* For a scope of one thread: its outermost tasks, and its time outside any task. */

@@ -73,7 +73,7 @@ static void build(struct page *page)
     *why = (struct why){&view->window, &view->location.scope, &page->table,
                         view->location.screen == SCREEN_HOT ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN,
                         .folds = page->folds};
-    why_list_functions(why, &page->outside);
+    why_list_functions(why, &page->outside, view_waits(page->view));
 
     struct tree_guides *const guides = page->list.storage =
         xzalloc(why->lines.count + 1, sizeof *guides);

@@ -115,14 +115,12 @@ static void build(struct page *page)
     add_fields(page, has_duplicate_names(&lines), has_holders);
     page->table.window_ns = scope_covered_ns(&page->view->window, &scope);
     page->list.storage = lines.items;
-    struct wait_survey waits;
-    wait_survey_build(&waits, &page->view->window, &scope);
     VEC_EACH (line, &lines) {
-        line->is_idle = thread_is_idle(&waits, process_thread(line->process, line->thread->id));
+        line->is_idle =
+            thread_is_idle(view_waits(page->view), process_thread(line->process, line->thread->id));
         list_add(&page->list, line, line->process->identity.id, line->thread->id)->sorts_last =
             line->is_idle;
     }
-    wait_survey_free(&waits);
     list_filter_and_sort(&page->list, page->view->summary.instrumented ? "BUSY%" : "CPU%");
 }
 

@@ -105,10 +105,10 @@ static void let_overtake(struct recent_findings *recent)
     }
 }
 
-void recent_findings_update(struct recent_findings *recent, const struct window *window,
+void recent_findings_update(struct recent_findings *recent, const struct wait_survey *waits,
                             const struct scope *scope, bool is_moving)
 {
-    const struct period last = recent->period, now = window->period;
+    const struct period last = recent->period, now = waits->window->period;
     const bool continues = last.to_ns && scope_equals(scope, &recent->scope) &&
                            (now.from_ns == WHOLE_LIFE) == (last.from_ns == WHOLE_LIFE) &&
                            now.to_ns >= last.to_ns;
@@ -119,7 +119,7 @@ void recent_findings_update(struct recent_findings *recent, const struct window 
         drop_seen_before(recent, INT64_MAX);
     recent->period = now;
     recent->scope = *scope;
-    finding_list judged = findings_build(window, scope);
+    finding_list judged = findings_build(waits, scope);
     VEC_EACH (finding, &judged)
         take(entry_for(recent, &judged, finding), finding, now.to_ns);
     findings_free(&judged);

@@ -28,7 +28,7 @@ void recent_findings_start(struct recent_findings *recent, struct catalog *catal
 void recent_findings_free(struct recent_findings *recent, struct catalog *catalog);
 
 /* `is_moving` says that later windows will follow, so that this one need not be judged. */
-void recent_findings_update(struct recent_findings *recent, const struct window *window,
+void recent_findings_update(struct recent_findings *recent, const struct wait_survey *waits,
                             const struct scope *scope, bool is_moving);
 /* Drops the findings at the next update, after the user has changed what they rest on. */
 void recent_findings_expire(struct recent_findings *recent);

@@ -20,8 +20,7 @@ static void draw_flat_name(const void *context, const void *data, struct pen *pe
     label_put_row(pen, row);
 }
 
-/* Whether a row and all beneath it had no time. A child on another thread can outlast its parent.
- */
+/* Whether a row and all beneath it had no time. A linked child can outlast its parent. */
 static bool is_all_unused(const struct row *row)
 {
     for (const struct row *child = row->first_child; child; child = child->next_sibling)
@@ -100,8 +99,6 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
         tasks_select(page, view->to_select.path);
     choose_sort(page, shape, title);
 
-    struct wait_survey waits;
-    wait_survey_build(&waits, &view->window, &scope);
     const struct table_options options = {
         shape,
         .keep_idle = true,
@@ -112,11 +109,10 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
         .sort_context = view->baseline,
         .hides_redundant_barriers = true,
         .ranks_requests = true,
-        .idle = idle_rule_of(&waits),
+        .idle = idle_rule_of(view_waits(view)),
         .sorts_idle_last = true,
         .split = {split_key_for, view, COLS * 2 / 5 - 4, glyphs->ellipsis}};
     table_build(&page->table, &view->window, &scope, &options);
-    wait_survey_free(&waits);
     stragglers_find_slowest(&view->window, &scope, &page->table);
     task_fields_add(page, title, draw_name ? draw_name : draw_flat_name);
     VEC_EACH (row, &page->table.rows)

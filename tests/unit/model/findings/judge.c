@@ -42,7 +42,11 @@ Test(judge, a_filter_of_tasks_hides_the_findings_of_the_others)
 {
     two_hot_threads(900, 400);
     scene_moment(1);
-    finding_list findings = findings_build(&window, &(struct scope){.text = "encode"});
+    const struct scope scope = {.text = "encode"};
+    struct wait_survey waits;
+    wait_survey_build(&waits, &window, &scope);
+    finding_list findings = findings_build(&waits, &scope);
+    wait_survey_free(&waits);
     assert_is(findings.count, 1);
     assert_has(findings.items[0].message, "transform");
     findings_free(&findings);

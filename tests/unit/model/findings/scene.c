@@ -145,7 +145,10 @@ const finding_list *scene_findings(void)
     if (is_pending)
         scene_moment(session_newest(&session) / SECOND + 1);
     finding_list *const findings = xzalloc(1, sizeof *findings);
-    *findings = findings_build(&window, &(struct scope){0});
+    struct wait_survey waits;
+    wait_survey_build(&waits, &window, &(struct scope){0});
+    *findings = findings_build(&waits, &(struct scope){0});
+    wait_survey_free(&waits);
     keep_until_teardown(findings, release_findings);
     return findings;
 }
