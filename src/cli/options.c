@@ -206,7 +206,7 @@ static const struct option_info option_table[] = {
      "start there in a recording: 07:28:10, or ISO 8601"},
     {'n', "count", "COUNT", TABLES, VALUE_COUNT, AT(window_count), "report this many windows"},
     {0, "follow", NULL, TABLES, VALUE_FLAG, AT(follow), "report one window after another"},
-    {0, "stacks", "[=HZ]", SOURCES, VALUE_RATE, 0, "sample native stacks (99 times a second)"},
+    {0, "stacks", "[=HZ]", SOURCES, VALUE_RATE, 0, "sample call stacks (99 times a second)"},
     {0, "no-stacks", NULL, FOR(WATCH), VALUE_FLAG, AT(no_stacks), "keep the viewer from sampling"},
     {0, "interrupt", NULL, SOURCES, VALUE_FLAG, AT(interrupt),
      "where perf is refused, stop threads to sample them"},
@@ -261,7 +261,8 @@ static int has_arg(const struct option_info *option)
 
 static _Noreturn void show_help(void)
 {
-    puts("itt-top shows the tasks of programs instrumented with the ITT API, live.\n\nUsage:");
+    puts("itt-top shows the ITT tasks of a program, live, and names what makes it slow.\n"
+         "It samples stacks too, so it also works on a process with no marks.\n\nUsage:");
     for (const struct command_info *each = commands; each < commands + COMMANDS; each++) {
         const struct short_text usage =
             format_short("%s%s%s", each->name, *each->name ? " " : "", each->synopsis);

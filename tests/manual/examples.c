@@ -45,6 +45,7 @@ Test(examples, the_api_example_gives_what_it_says)
 Test(examples, recording_and_comparing)
 {
     const char *const out = run_commands("man/itt-top.1");
+    assert_has(out, "\ngzip (");
     assert_has(out, "query  [db]");
     assert_has(out, "p50, 1 old run and 1 new run");
     assert_has(out, "ok: the collector is");

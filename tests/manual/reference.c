@@ -1,5 +1,6 @@
 /* Whatever the product has a name for is in the manual, in the section where one would look. */
 #include "manual/manual.h"
+#include "model/findings/finding.h"
 #include "model/query/columns.h"
 #include "model/rules/warnings.h"
 #include "support/report.h"
@@ -19,11 +20,12 @@ static const char *bold_words(const char *page, const char *awk_program)
                                awk_program, page));
 }
 
-/* What has an entry of its own in the sections whose headings match. */
+/* What has an entry or a table's row of its own in the sections whose headings match. */
 static const char *entries(const char *page, const char *sections)
 {
-    return bold_words(
-        page, text("/^.SH/ { on = /^.SH (%s)$/ } on && tag; { tag = /^.T[PQ]/ }", sections));
+    return bold_words(page, text("/^.SH/ { on = /^.SH (%s)$/ } on && (tag || /\\t/); "
+                                 "{ tag = /^.T[PQ]/ }",
+                                 sections));
 }
 
 /* What is named anywhere under a heading, up to the next of its rank or above. */
@@ -89,8 +91,17 @@ Test(reference, warnings_and_variables)
     const char *const documented = entries(VIEWER, "WARNINGS|LIMITS");
     for (enum warning code = 0; code < WARNINGS; code++)
         expect_word(documented, warning_code(code));
+    for (enum problem_kind kind = 0; kind < PROBLEM_KINDS; kind++)
+        expect_word(documented, problem_code(kind));
     expect_words(entries(VIEWER, "ENVIRONMENT"),
                  run_ok("grep -rhoP '\"\\KITT_TOP_\\w+(?=\")' \"$SOURCE/src\" | sort -u"), 8);
+}
+
+Test(reference, findings)
+{
+    const char *const documented = entries(VIEWER, "FINDINGS");
+    for (enum finding_code code = 0; code < FINDING_CODES; code++)
+        expect_word(documented, finding_code_name(code));
 }
 
 Test(reference, calls)

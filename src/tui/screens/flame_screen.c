@@ -409,7 +409,7 @@ const struct screen_type flame_screen = {
               .characters = "+="},
              {REQUEST_ZOOM_OUT, .characters = "-"},
              {REQUEST_SHOW_ALL, "Esc *", "Zoom all the way out", .characters = "*"},
-             {REQUEST_TOGGLE_FUNCTIONS, "f", "Sample stacks and show their functions, or hide them",
+             {REQUEST_TOGGLE_FUNCTIONS, "f", "Hide the sampled functions, or show them",
               .characters = "f"},
              {REQUEST_TOGGLE_LINKS, "c", "Show a request's linked children beneath it, or not",
               .characters = "c"},
