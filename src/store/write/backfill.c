@@ -148,13 +148,17 @@ static bool add_stacks(struct backfill_writer *state, const struct update *updat
     return true;
 }
 
+/* A downsampled file may lack a sample's stack. Each function of it then takes a row of its own. */
 static bool add_timed_samples(struct backfill_writer *state, const struct update *update)
 {
+    struct db_writer *const writer = state->encoder->writer;
     VEC_EACH (sample, &update->samples) {
         if ((state->sample_budget -= TIMED_SAMPLE_BYTES) < 0)
             break;
+        const int64_t last_facet = writer->last_ids[TABLE_FACET];
         encoder_write_stack_sample(state->encoder, &state->cursor, sample);
-        if (!writer_flush_if_needed(state->encoder->writer))
+        state->sample_budget -= (writer->last_ids[TABLE_FACET] - last_facet) * STACK_BYTES;
+        if (!writer_flush_if_needed(writer))
             return false;
     }
     return true;
@@ -195,6 +199,7 @@ void backfill_write(const struct backfill *backfill, struct encoder *encoder, in
     max_bytes -= state.sample_budget;
     for (int tier = TIERS; tier-- > 0; max_bytes -= state.budget[tier])
         state.budget[tier] = CLAMP(max_bytes, 0, state.budget[tier]);
+    state.sample_budget += stacks_fit ? MAX(max_bytes, 0) : 0;
 
     struct map by_process = {0};
     VEC_EACH (owned, &backfill->updates)

@@ -21,6 +21,6 @@ int64_t timed_sample_bytes(const struct update *update);
 int64_t backfill_bytes(const struct backfill *backfill);
 int64_t span_batch_bytes(const struct update *update, const struct span_batch *batch);
 
-/* Writes up to `max_bytes`: stacks first, their times next, then the longest spans. The rest stay
- * missing. */
+/* Writes up to `max_bytes`: the sums of stacks first, then timed samples, then the longest spans.
+ */
 void backfill_write(const struct backfill *backfill, struct encoder *encoder, int64_t max_bytes);

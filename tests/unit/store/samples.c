@@ -83,3 +83,22 @@ Test(recorded_samples, a_cap_spares_the_newest_and_those_of_slow_instances)
     assert_is(count_held(100 * SECOND, 110 * SECOND), 0);
     assert_is(count_held(599 * SECOND, TIME_MAX), 100);
 }
+
+Test(recorded_samples, those_of_stacks_that_never_repeat_leave_a_capped_file_its_history)
+{
+    struct recorder *const recorder = start_file("r.db");
+    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
+    for (int second = 1; second <= 50; second++) {
+        struct update *const update = new_update(1, second, 1);
+        for (int i = 0; i < 10; i++) {
+            const struct path *stack = path_named(NULL, "request");
+            for (int depth = 0; depth < 20; depth++)
+                stack = function_named(stack, text("function_%d_%d_%d", second, i, depth));
+            add_timed_samples(update, stack, SAMPLE_RUNNING,
+                              (second - 1) * SECOND + 10 * i * SAMPLE_PERIOD, 10);
+        }
+        record(recorder, update);
+    }
+    finish_file(recorder, "r.db");
+    assert_between(sql_number("r.db", "SELECT count(*) FROM moment"), 20, 50);
+}

@@ -205,6 +205,7 @@ static void add_as_one(struct downsampler *downsampler, struct owned_update *con
     for (size_t i = 1; i < count; i++) {
         const struct identity *const more = &processes[i]->identity;
         identity->folded_count += more->folded_count;
+        identity->is_instrumented |= more->is_instrumented;
         identity->begin_ns = MIN(identity->begin_ns, more->begin_ns);
         identity->start_wall_ns = MIN(identity->start_wall_ns, more->start_wall_ns);
         aggregate_snapshot(sum, &processes[i]->update.snapshot);

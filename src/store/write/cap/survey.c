@@ -22,7 +22,7 @@ static void note_name(struct survey *survey, const struct path *path, struct tot
     surveyed->weight = amount_add(surveyed->weight, amount_add(totals.sum_ns, totals.count));
 }
 
-/* A very long instance, such as a main loop, would claim the samples of every moment. */
+/* Marks the moments that an instance ran in, unless it is as long as a main loop and covers all. */
 static void note_slow(struct survey *survey, const struct slow_instance *slow)
 {
     enum { MAX_MOMENTS = 8 };
@@ -114,7 +114,10 @@ static int64_t take_bytes(int64_t *left_bytes, int64_t wanted_bytes)
     return taken;
 }
 
-/* Starts each moment's budget with its samples, or with zero. Returns the sum. */
+/*
+ * Resets the budgets, and gives the moments of triggers and slow instances room for their timed
+ * samples. Returns the bytes that it gave.
+ */
 static int64_t budget_slow_samples(struct survey *survey, int64_t max_bytes)
 {
     VEC(struct surveyed_moment *) ranked = {0};
