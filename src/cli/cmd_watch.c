@@ -59,9 +59,9 @@ static void seek(struct feed *feed, int64_t time_ns)
     struct watch_state *const state = (struct watch_state *)feed;
     struct source *const source = &state->source;
     if (time_ns < source->newest_ns ||
-        time_ns > MAX(source->newest_ns + SOURCE_VIEWER_LEAD_NS, source->next_ns)) {
+        time_ns > MAX(source->newest_ns + SOURCE_LEAD_NS, source->next_ns)) {
         session_clear(&state->session);
-        player_rewind(source->player, time_ns, SOURCE_VIEWER_LEAD_NS);
+        player_rewind(source->player, time_ns, SOURCE_LEAD_NS);
     }
     state->session.keep_spans_ns = TIME_MAX;
     do {

@@ -51,13 +51,10 @@ static int seek_to_start(struct source *source)
         source->at_moment_ns =
             player_moment_before(player, source->at_ns - (source->at_ns == player->last_ns));
     }
-    /*
-     * Loading begins before the range, so that the viewer can show what led up to it. A report
-     * needs only one second of that, to tell which tasks are stuck.
+    /* Loading begins before the range, since the screens and the findings look at what led to it.
      */
     if (range_has_start(source))
-        player_rewind(player, range_start_ns(source),
-                      options->command == COMMAND_WATCH ? SOURCE_VIEWER_LEAD_NS : 1000 * NS_PER_MS);
+        player_rewind(player, range_start_ns(source), SOURCE_LEAD_NS);
     return 0;
 }
 

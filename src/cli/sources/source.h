@@ -10,10 +10,10 @@
 #include "store/read/player.h"
 
 /*
- * How far before a chosen time the viewer loads a recording in full detail. This covers the usual
- * window, and the spans before a trigger.
+ * How far before a chosen time a recording is loaded in full detail. This covers the viewer's usual
+ * window, the spans before a trigger, and the history that a finding needs.
  */
-#define SOURCE_VIEWER_LEAD_NS (8000 * NS_PER_MS)
+#define SOURCE_LEAD_NS (8000 * NS_PER_MS)
 
 struct source {
     const struct options *options;

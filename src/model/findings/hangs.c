@@ -26,7 +26,8 @@ static void append_thread(char **text, const struct profile *profile,
     const struct path *const place = task            ? task->path
                                      : thread->stack ? stack_site(thread->stack).function
                                                      : NULL;
-    if (thread_is_unnamed(profile->process, process_thread(profile->process, thread->id)))
+    if (!thread->name[0] ||
+        thread_is_unnamed(profile->process, process_thread(profile->process, thread->id)))
         xappendf(text, "thread %d", thread->tid);
     else
         xappendf(text, "%s", thread->name);
@@ -225,7 +226,7 @@ static void claim_stuck(const struct profile *profile, const struct rule_subject
     xappendf(&text, " %s stuck for %s",
              profile->snapshot->state == PROCESS_ALIVE ? "has been" : "was",
              format_duration(task->age_ns).text);
-    if (thread)
+    if (thread && thread->name[0])
         xappendf(&text, " on %s", thread->name);
     if (row->count > 1)
         xappendf(&text, ", with %s more", format_count(row->count - 1).text);

@@ -11,7 +11,7 @@ struct pool_member {
     const struct thread *thread;
     struct thread_pool *pool;
     const struct path *main_stack; /* the one with the most samples */
-    uint64_t main_count, cpu_ns, outside_cpu_ns;
+    uint64_t main_count, sampled_ns, cpu_ns, outside_cpu_ns;
 };
 
 /* The name with a "*" in place of each number. Allocated. */
@@ -66,6 +66,7 @@ static void find_pools(struct profile *profile, const contributions *stacks)
         if (!member || member->thread != each->thread)
             member = MAP_GET(struct pool_member, &profile->pool_by_thread, each->thread);
         member->thread = each->thread;
+        member->sampled_ns += samples->sum_ns;
         member->cpu_ns += totals_split(samples).cpu_ns;
         if (!each->path->task)
             member->outside_cpu_ns += totals_split(samples).cpu_ns;
@@ -176,6 +177,20 @@ static void add_times(struct profile *profile)
     }
 }
 
+/* A flight recorder keeps only the stacks around its triggers, and says so in a problem. */
+static bool has_biased_stacks(const struct profile *profile)
+{
+    const uint64_t max_unsampled_ns = 10000 * NS_PER_MS;
+    bool are_cut = false;
+    VEC_EACH (problem, &profile->window->session->problems)
+        are_cut |= problem->kind == PROBLEM_STACKS_CUT;
+    uint64_t sampled_ns = 0;
+    MAP_EACH (const struct pool_member, each, &profile->pool_by_thread)
+        sampled_ns = MAX(sampled_ns, each->sampled_ns);
+    return are_cut &&
+           (uint64_t)profile->table.window_ns > sampled_ns + MAX(sampled_ns, max_unsampled_ns);
+}
+
 /* The profile's scope drops the filters on names, since a cause may be in a task that they hide. */
 static void profile_build(struct profile *profile, const struct scope *scope)
 {
@@ -203,6 +218,7 @@ static void profile_build(struct profile *profile, const struct scope *scope)
 
     profile->has_stacks = kept > 0;
     find_pools(profile, &stacks);
+    profile->has_biased_stacks = has_biased_stacks(profile);
     add_subjects(profile);
     add_stacks(profile, &stacks);
     add_times(profile);

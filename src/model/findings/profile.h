@@ -49,6 +49,7 @@ struct profile {
     const struct snapshot *snapshot; /* at the end of the window */
     struct table table;              /* a tree */
     bool has_stacks;
+    bool has_biased_stacks; /* they are of unusual moments only, so they give no task's shares */
 
     VEC(struct rule_subject) subjects; /* the table's rows in their order, and then the pools */
     struct map pools;                  /* struct thread_pool, of the threads that were sampled */

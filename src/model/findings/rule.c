@@ -67,7 +67,7 @@ bool samples_are_significant(const struct profile *profile, const struct rule_su
     const double own_ns = (double)MAX(amount_subtract(subject->total_ns, whole.ready_ns), 1);
     const double share = MIN((double)ns / own_ns, 1), hits = (double)samples->count;
     const uint64_t window_ns = (uint64_t)profile->table.window_ns;
-    return share >= MIN_SHARE &&
+    return !profile->has_biased_stacks && share >= MIN_SHARE &&
            matters_within(ns, MAX(amount_subtract(window_ns, whole.ready_ns), window_ns / 8)) &&
            is_beyond_chance(hits, hits / share, MIN_SHARE / 2);
 }

@@ -12,6 +12,16 @@ Test(hot_code, names_the_function_and_its_line)
                                 "compress.c:13\n");
 }
 
+Test(hot_code, stacks_that_were_kept_only_around_a_trigger_do_not_stand_for_the_whole_run)
+{
+    measured("request", 6000, SCENE_RUNNING, 60000);
+    ran("request", "main;stall", 5000);
+    scene_moment(65);
+    assert_has(verdict(), "request runs 100% of its time in stall");
+    problems_set(&session.problems, &(struct problem){PROBLEM_STACKS_CUT, 1, (char[]){"cut"}});
+    cr_assert_str_empty(verdict());
+}
+
 Test(hot_code, a_library_is_named_with_the_function_that_calls_it)
 {
     ran("copy", "main;copy_rows@t.c:4;__memcpy_avx_unaligned@libc.so.6", 500);
