@@ -8,9 +8,9 @@
 
 const struct format formats[] = {
     {"text", "txt", "a table, with open tasks and warnings", .write = write_text,
+     .has_findings = true, .has_stacks = true, .has_groups = true},
+    {"json", "json", "everything, for programs", .write = write_json, .has_findings = true,
      .has_stacks = true, .has_groups = true},
-    {"json", "json", "everything, for programs", .write = write_json, .has_stacks = true,
-     .has_groups = true},
     {"csv", "csv", "a row for each process and path", .write = write_csv, .lacks_warnings = true,
      .has_groups = true},
     {"folded", "folded", "stacks with self time, for flame graphs", .write = write_folded,
@@ -50,7 +50,9 @@ void format_write(const struct format *format, struct report *report,
     report->losses = completeness_losses(
         window, &report->scope,
         (struct result_parts){format->has_stacks, format->has_groups ? report->by : NULL});
-    wait_survey_build(&report->waits, report->window, &report->scope);
+    report->waits = (struct wait_survey){.window = window};
+    if (format->has_findings)
+        wait_survey_build(&report->waits, window, &report->scope);
     format->write(report);
     wait_survey_free(&report->waits);
     if (on_loss && format->lacks_warnings)

@@ -36,8 +36,8 @@ struct report {
     /* These are set during format_write or format_replay. */
     const struct format *format;
     VEC(struct reported_process) processes;
-    struct wait_survey waits;
-    loss_reasons losses; /* The losses: reasons why the report is incomplete. */
+    struct wait_survey waits; /* Empty unless the format has findings. */
+    loss_reasons losses;      /* The losses: reasons why the report is incomplete. */
 };
 
 struct format {
@@ -49,6 +49,7 @@ struct format {
     bool cumulative;   /* Each report covers all time so far, and replaces the last one. */
     bool one_document; /* Several windows are written as one report. */
     bool is_binary;
+    bool has_findings;           /* The format shows findings, and which tasks are idle. */
     bool lacks_warnings;         /* The format has no place to say why a report is incomplete. */
     bool has_stacks, has_groups; /* The format can show sampled stacks, and the groups of --by. */
 };

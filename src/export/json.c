@@ -425,9 +425,9 @@ static json_t *finding_of_trigger(const struct trigger *trigger)
     if (!trigger->finding[0])
         return json_null();
     const double share = (double)trigger->finding_ns / (double)MAX(trigger->duration_ns, 1);
-    return json_pack("{ss ss si so sf}", "code", trigger->finding_code, "message", trigger->finding,
+    return json_pack("{ss ss si so so}", "code", trigger->finding_code, "message", trigger->finding,
                      "pid", trigger->pid, "ns", jsonout_amount(trigger->finding_ns), "share",
-                     MIN(share, 1));
+                     trigger->duration_ns ? json_real(MIN(share, 1)) : json_null());
 }
 
 static void put_triggers(const struct report *report)

@@ -151,7 +151,7 @@ static void add_process(struct report *report, const struct reported_process *re
     char *const program =
         labels_or_other(claim_labels(report, "", &program_labels, identity->name, identity->label),
                         "", &program_labels);
-    *value_of(&metrics->processes, program) += is_alive;
+    *value_of(&metrics->processes, program) += is_alive && identity->is_instrumented;
     *value_of(&metrics->dropped, program) += (double)snapshot->dropped;
     if (snapshot->knows_cpu)
         *value_of(&metrics->cpu, program) +=

@@ -37,8 +37,7 @@ struct totals sample_totals(const struct stack_sample *sample);
 /* Adds `next` to the sample if it is equal and follows on time. Returns whether it did. */
 bool sample_extend(struct stack_sample *sample, const struct stack_sample *next);
 
-/* Those of the samples that were taken from `begin_ns` on and before `end_ns`. There may be none.
- */
+/* The samples that were taken from `begin_ns` on, and before `end_ns`. The count may be zero. */
 struct stack_sample sample_clip(struct stack_sample sample, int64_t begin_ns, int64_t end_ns);
 
 const char *sample_state_name(enum sample_state state);

@@ -1,6 +1,6 @@
 #include "model/history/sample_store.h"
 
-/* The sampler counts some samples a few periods late. One that is far later keeps no time. */
+/* Samples may arrive a little out of order. One that is further out counts only in the sums. */
 enum { MAX_ENTRIES_LATE = 64 };
 
 static void insert(stack_samples *list, size_t at, struct stack_sample sample)

@@ -75,6 +75,19 @@ static void add_times(struct activity *activity, const struct totals *busy, int6
         now->knows_ready ? (double)amount_subtract(now->ready_ns, then ? then->ready_ns : 0) : -1;
 }
 
+/* A report asks about each of thousands of threads in turn, so one thread needs no search. */
+static thread_rows rows_to_visit(const struct scope *scope, const struct process *process,
+                                 const struct snapshot *snapshot)
+{
+    if (!scope->one_thread || scope->thread == EXITED_THREADS)
+        return process_thread_rows(process, snapshot);
+    thread_rows rows = {0};
+    const struct thread_state *const state = snapshot_thread(snapshot, scope->thread);
+    if (state && process_thread(process, state->id)->state.id == state->id)
+        vec_push(&rows, state);
+    return rows;
+}
+
 activities activity_of_threads(const struct window *window, const struct scope *scope)
 {
     struct map by_thread = {0};
@@ -108,7 +121,7 @@ activities activity_of_threads(const struct window *window, const struct scope *
             snapshot->standby_ns
                 ? scope_covered_ns(window, &(struct scope){.process = (*process)->identity.id})
                 : TIME_MAX;
-        thread_rows rows = process_thread_rows(*process, snapshot);
+        thread_rows rows = rows_to_visit(scope, *process, snapshot);
         VEC_EACH (state, &rows) {
             const struct thread *const thread = process_thread(*process, (*state)->id);
             if (!scope_has_thread(scope, *state))

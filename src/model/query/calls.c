@@ -99,12 +99,30 @@ static void add_line(struct call_tree *tree, struct call *call, const struct pat
     }
 }
 
+/* The parts of a wait that wait_describe shows. */
+static struct wait wait_as_shown(struct wait wait)
+{
+    const bool shows_pid =
+        (wait.type == WAIT_ON_PIPE && wait.detail) || wait.type == WAIT_ON_CPU_PROCESS;
+    wait.id = shows_pid ? wait.id : 0;
+    wait.outcome = OUTCOME_UNKNOWN;
+    wait.is_output &= wait.detail != NULL;
+    return wait.object ? wait : (struct wait){0};
+}
+
+/* It is hashed, so it has no padding. */
+struct leaf_key {
+    const struct call *call;
+    const char *place;
+    struct wait wait;
+};
+
 /* Adds samples that ended in the call, at this place. */
 static void add_leaf(struct call_tree_builder *builder, struct call *call, const char *place,
                      const struct wait *wait, const struct totals *samples)
 {
-    const void *const leaf_key[] = {call, place, wait->object, wait->detail};
-    struct call_leaf *const leaf = MAP_GET(struct call_leaf, &builder->tree->leaves, leaf_key);
+    struct leaf_key key = {call, place, .wait = wait_as_shown(*wait)};
+    struct call_leaf *const leaf = MAP_GET(struct call_leaf, &builder->tree->leaves, key);
     if (!leaf->place) {
         *leaf = (struct call_leaf){place, wait->object ? wait : NULL, .next = call->first_leaf};
         call->first_leaf = leaf;
@@ -114,8 +132,8 @@ static void add_leaf(struct call_tree_builder *builder, struct call *call, const
     if (!wait->object)
         return;
 
-    const void *const wait_key[] = {call, wait->object, wait->detail};
-    uint64_t *const sum_ns = MAP_GET(uint64_t, &builder->waits, wait_key);
+    key.place = NULL;
+    uint64_t *const sum_ns = MAP_GET(uint64_t, &builder->waits, key);
     *sum_ns = amount_add(*sum_ns, samples->sum_ns);
     if (*sum_ns > call->wait_ns) {
         call->wait = wait;

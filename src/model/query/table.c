@@ -198,7 +198,7 @@ void table_build(struct table *table, const struct window *window, const struct 
         barriers_mark_redundant(table);
     MAP_EACH (struct row, row, &table->by_path) {
         const bool is_active = row->ended.totals.count || row->total_ns || row->open_count;
-        if (row->matches && (is_active || options->keep_idle) && !row->is_redundant_barrier)
+        if (row->matches && (is_active || options->keep_inactive) && !row->is_redundant_barrier)
             for (struct row *listed = row; listed && !listed->is_listed; listed = listed->parent)
                 listed->is_listed = true;
     }

@@ -22,7 +22,7 @@ struct idle_rule {
 
 struct table_options {
     enum shape shape;
-    bool keep_idle;                /* also list rows that had no work in the window */
+    bool keep_inactive;            /* also list rows that had no work in the window */
     bool search_spans;             /* look for metadata in spans too */
     bool hides_redundant_barriers; /* OpenMP barriers that only repeat their region */
     bool ranks_requests;           /* an overlapped row with tasks beneath it sorts among tasks */

@@ -80,7 +80,8 @@ static const char slow_samples_sql[] =
     " WINDOW same AS (PARTITION BY process, path)) "
     "WHERE place <= 3 OR last = newest ORDER BY last";
 
-/* Finds the samples of process ?1, up to the id ?2, whose intervals reach into the time from ?3. */
+/* Finds the last few stored updates of process ?1, up to the id ?2, that end at or after time ?3.
+ */
 static const char covering_samples_sql[] =
     "SELECT id, until_ns FROM (SELECT id, until_ns FROM sample WHERE process = ?1 AND id <= ?2"
     " ORDER BY id DESC LIMIT 8) WHERE until_ns >= ?3";
@@ -102,7 +103,7 @@ typedef VEC(struct loaded_slow) loaded_slow_list;
 static void add_stacks_of_slow(const struct decoder *decoder, loaded_slow_list *list,
                                const struct map *updates)
 {
-    struct map seen = {0}; /* ids of samples */
+    struct map seen = {0}; /* the ids of the stored updates that have been read */
     vec_sort_by(slow, list, DESCENDING(slow->duration_ns));
     list->count = MIN(list->count, MAX_SLOW_WITH_STACKS);
     VEC_EACH (slow, list) {

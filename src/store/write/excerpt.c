@@ -150,7 +150,7 @@ char *excerpt_write(const struct window *window, const struct scope *scope,
     excerpt.sink = recorder_sink(excerpt.recorder);
     if (!excerpt.shows_all_paths)
         table_build(&excerpt.shown, window, scope,
-                    &(struct table_options){.shape = SHAPE_TREE, .keep_idle = true});
+                    &(struct table_options){.shape = SHAPE_TREE, .keep_inactive = true});
     session_replay(window->session, window->period,
                    &(struct sink){on_update, on_moment, &excerpt, .problem = on_problem});
     if (triggers)

@@ -229,7 +229,7 @@ const struct row *page_build_subject(struct page *page)
     scope.domain = NULL;
     table_build(&page->table, &page->view->window, &scope,
                 &(struct table_options){
-                    subject->shape, .keep_idle = true, .search_spans = true,
+                    subject->shape, .keep_inactive = true, .search_spans = true,
                     .split = split_all_by(path && path_is_facet(path) ? path->key.domain : NULL)});
     return path ? table_find(&page->table, path) : NULL;
 }

@@ -108,7 +108,7 @@ struct row row_of(enum shape shape, const struct path *path)
 {
     struct table table;
     table_build(&table, &window, &(struct scope){0},
-                &(struct table_options){shape, .keep_idle = true});
+                &(struct table_options){shape, .keep_inactive = true});
     const struct row row = *table_find(&table, table_row_path(&table, path));
     table_free(&table);
     return row;

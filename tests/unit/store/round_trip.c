@@ -355,7 +355,8 @@ Test(round_trip, histograms_summed_over_threads_are_right_for_the_process_and_un
         assert_is(column_has_value(column_with_key("p50"), row), thread == 1);
     }
     const struct scope exited = {.one_thread = true, .thread = EXITED_THREADS};
-    const struct table *const rest = table_of(&exited, (struct table_options){.keep_idle = true});
+    const struct table *const rest =
+        table_of(&exited, (struct table_options){.keep_inactive = true});
     assert_is(rest->rows.items[0]->ended.histogram.count, 0);
     const struct process *const process = session.processes.items[0];
     thread_rows threads = process_thread_rows(process, process_now(process));

@@ -172,7 +172,8 @@ static void check_open(struct trigger_evaluator *evaluator, const struct update 
     }
 }
 
-/* The sums of facets would keep each in the catalog for good, and causes need none of them. */
+/* The sums of facets are left out unless a warning needs them, since the session never frees them.
+ */
 static void add_to_session(const struct trigger_evaluator *evaluator, const struct update *update)
 {
     struct update part = *update;

@@ -101,7 +101,7 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
 
     const struct table_options options = {
         shape,
-        .keep_idle = true,
+        .keep_inactive = true,
         .search_spans = true,
         .sort = tasks_sort_column(cursor->sort, &columns[0]),
         .inverted = cursor->inverted,
@@ -163,7 +163,7 @@ bool tasks_search(struct page *page, int step)
 
     table_build(
         &found, &page->view->window, &scope,
-        &(struct table_options){page->table.shape, .keep_idle = true, .search_spans = true});
+        &(struct table_options){page->table.shape, .keep_inactive = true, .search_spans = true});
     const size_t start = from->number ? from->number - 1 : count - (step > 0);
     for (size_t i = step != 0; !match && i <= count; i++) {
         const struct row *const row =

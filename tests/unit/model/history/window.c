@@ -5,7 +5,7 @@ MODEL_SUITE(window);
 static uint64_t count_in(const struct window *some, const struct path *path)
 {
     struct table table;
-    table_build(&table, some, &(struct scope){0}, &(struct table_options){.keep_idle = true});
+    table_build(&table, some, &(struct scope){0}, &(struct table_options){.keep_inactive = true});
     const struct row *const row = table_find(&table, path);
     const uint64_t count = row->ended.totals.count;
     assert_is(row->total_ns, 1000 * count);

@@ -43,3 +43,24 @@ Test(calls, stacks_merge_by_name_beneath_their_task_in_either_direction)
     assert_is(row_of(SHAPE_TREE, task).self_ns, 100);
     assert_is(table_of(NULL, (struct table_options){0})->rows.count, 1);
 }
+
+Test(calls, waits_are_separate_leaves_if_they_are_described_differently)
+{
+    const struct wait waits[] = {
+        {"a pipe", "gzip", 812, WAIT_ON_PIPE, .outcome = OUTCOME_WOKEN},
+        {"a pipe", "gzip", 812, WAIT_ON_PIPE, .outcome = OUTCOME_TIMED_OUT},
+        {"a pipe", "gzip", 813, .type = WAIT_ON_PIPE},
+        {"a pipe", "gzip", 813, WAIT_ON_PIPE, .is_output = true}};
+    struct sample_sums sums = {0};
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        struct path_key key = function(NULL, "poll", "libc.so")->key;
+        key.wait = catalog_wait(&session.catalog, waits[i]);
+        sample_sums_add_stack(&sums, (struct stack_sum){catalog_path(&session.catalog, &key),
+                                                        .samples = {1, .sum_ns = 10}});
+    }
+    struct call_tree tree;
+    call_tree_of_samples(&tree, &sums, CALLS_TOP_DOWN);
+    assert_is(map_count(&tree.leaves), 3);
+    call_tree_free(&tree);
+    sample_sums_free(&sums);
+}
