@@ -187,6 +187,8 @@ static json_t *row_object(const struct row *row, const size_t *ids)
                   jsonout_amount_if(key->clock, key->clock), "linked", key->linked);
     json_object_set_new(object, "idle", json_boolean(row->is_idle));
     set_figures(object, row);
+    if (row->self_is_estimate)
+        json_object_set_new(object, "self_estimated", json_true());
 
     json_t *const keys = json_array();
     VEC_EACH (each, &row->keys)
@@ -211,7 +213,7 @@ static json_t *outside_object(const struct report *report, const struct scope *s
                               const struct call_tree *calls)
 {
     const struct outside outside = outside_of(report->window, scope);
-    return json_pack("{so so so*}", "total_ns", jsonout_amount(outside.total_ns), "cpu_ns",
+    return json_pack("{so so* so so*}", "total_ns", jsonout_amount(outside.total_ns), "estimated", outside.is_estimate ? json_true() : NULL, "cpu_ns",
                      jsonout_amount_if(outside.knows_cpu, outside.cpu_ns), "stacks",
                      report->wants_stacks ? stacks_of(call_tree_root(calls, NULL)) : NULL);
 }

@@ -184,15 +184,16 @@ static void put_outside_row(const struct report *report, const struct scope *sco
 {
     const struct outside outside = outside_of(report->window, scope);
     const double total_ns = (double)outside.total_ns;
+    const char *const mark = outside.is_estimate ? "~" : "";
     if (!outside.total_ns)
         return;
     VEC_EACH (column, shown) {
         const char *const key = (*column)->key;
         struct short_text figure = format_short("-");
         if (strcmp(key, "total") == 0 || strcmp(key, "self") == 0)
-            figure = format_duration(outside.total_ns);
+            figure = format_short("%s%s", mark, format_duration(outside.total_ns).text);
         else if (strcmp(key, "total%") == 0)
-            figure = format_short("%.1f", 100 * total_ns / (double)MAX(table->window_ns, 1));
+            figure = format_short("%s%.1f", mark, 100 * total_ns / (double)MAX(table->window_ns, 1));
         else if (strcmp(key, "cpu%") == 0 && outside.knows_cpu)
             figure = format_short("%.0f", 100 * (double)outside.cpu_ns / total_ns);
         textout_aligned(report->out, width_of(*column), figure.text);

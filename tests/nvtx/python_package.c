@@ -72,6 +72,9 @@ Test(python_package, interleaved_domains_keep_their_own_durations)
     cr_assert_geq(sum_of(process, "second", "total_ns"), 49 * NS_PER_MS);
     assert_is(count_of(process, "left"), 1000);
     assert_is(sum_of(process, "right", "count"), 1000);
+    cr_assert(json_is_true(json_object_get(row(process, "first"), "self_estimated")));
+    cr_assert_null(json_object_get(row(process, "first"), "warnings"));
+    cr_assert(json_is_true(json_object_get(json_object_get(process, "outside"), "estimated")));
     assert_no_warnings(process);
 }
 

@@ -112,8 +112,9 @@ static struct stack_entry *entry_to_end(const struct api_call *call, struct task
         skips_open_task |= entry->node != NULL;
 
     if (entry > stack->entries) {
-        if (skips_open_task && entry->node && !may_interleave)
-            node_warn(entry->node, WARNING_OUT_OF_ORDER_END);
+        /* Where this is legal, the mark still tells viewers that self times are estimates. */
+        if (skips_open_task && entry->node)
+            (may_interleave ? node_mark : node_warn)(entry->node, WARNING_OUT_OF_ORDER_END);
         return entry;
     }
     if (domain->hidden)

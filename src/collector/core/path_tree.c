@@ -87,11 +87,16 @@ void node_keep_if_slowest(struct path_node *node, uint64_t duration, const char 
         seg_seqlock_string_write(node->slowest_metadata, duration, text, length);
 }
 
+void node_mark(const struct path_node *node, enum warning warning)
+{
+    atomic_fetch_or_explicit(&node->shared->warnings, 1U << warning, memory_order_relaxed);
+}
+
 void node_warn(const struct path_node *node, enum warning warning)
 {
     collector_warn(warning);
     if (node)
-        atomic_fetch_or_explicit(&node->shared->warnings, 1U << warning, memory_order_relaxed);
+        node_mark(node, warning);
 }
 
 static void add_to_table(struct path_tree *tree, struct path_node *node)

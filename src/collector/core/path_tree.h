@@ -56,6 +56,8 @@ node_priority(const struct node_key *key, enum alloc_priority usual, enum alloc_
 
 /* Raises a warning, and marks the node's row with it. */
 void node_warn(const struct path_node *node, enum warning warning);
+/* Only marks the node, and counts no warning for the process. */
+void node_mark(const struct path_node *node, enum warning warning);
 
 /* Publishes the metadata of an instance, if it is the slowest so far to have any. */
 void node_keep_if_slowest(struct path_node *node, uint64_t duration, const char *text,

@@ -43,8 +43,7 @@ struct task_tags {
     struct pair_list metadata;
 };
 
-/* Adds the request's value to `*tags_ptr`, made if null. Returns its tag, or null if it gets no
- * group. */
+/* Adds the value to `*tags_ptr`, made if null. Returns its tag, or null if it gets no group. */
 struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *task, bool is_first,
                           bool is_own_domain, const struct tag_request *request);
 

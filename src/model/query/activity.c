@@ -196,6 +196,14 @@ void activity_add(struct activity *sum, const struct activity *more)
         sum->cpu_ns = MAX(sum->cpu_ns, 0) + more->cpu_ns;
 }
 
+static bool has_outlasted_root(const struct thread *thread)
+{
+    MAP_EACH (const struct path_stats, each, &thread->tasks)
+        if (warning_mask_has(each->warnings, WARNING_OUT_OF_ORDER_END) && !each->path->key.parent)
+            return true;
+    return false;
+}
+
 struct outside outside_of(const struct window *window, const struct scope *scope)
 {
     const struct filter threads_only = {.threads =
@@ -218,6 +226,10 @@ struct outside outside_of(const struct window *window, const struct scope *scope
             outside.ready_ns = amount_add(outside.ready_ns, (uint64_t)ready_ns);
     }
     vec_free(&threads);
+    const struct processes processes = scope_processes(window->session, scope);
+    VEC_EACH (process, &processes)
+        outside.is_estimate |= has_outlasted_root(
+            scope->one_thread ? process_thread(*process, scope->thread) : (*process)->all_threads);
     return outside;
 }
 
@@ -233,5 +245,5 @@ struct row outside_as_row(const struct window *window, const struct scope *scope
                      .ready_ns = outside.ready_ns,
                      .blocked_ns = outside.total_ns - outside.cpu_ns - outside.ready_ns}};
     return (struct row){&outside_path, .total_ns = totals.sum_ns, .self_ns = totals.sum_ns,
-                        .total = totals, .self = totals};
+                        .total = totals, .self = totals, .self_is_estimate = outside.is_estimate};
 }

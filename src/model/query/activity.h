@@ -38,6 +38,7 @@ void activity_add(struct activity *sum, const struct activity *more);
 
 struct outside {
     uint64_t total_ns;
+    bool is_estimate; /* it includes the time by which tasks outlasted an outermost one */
     bool knows_cpu;
     uint64_t cpu_ns;
     uint64_t ready_ns; /* zero if unknown */

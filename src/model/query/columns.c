@@ -1,5 +1,7 @@
 #include "model/query/columns.h"
 
+#include "model/query/activity.h"
+
 #define AMOUNT(name, expression)                \
     static uint64_t name(const struct row *row) \
     {                                           \
@@ -55,7 +57,7 @@ const struct column columns[] = {
     {.key = "self", .field = "self_ns", .title = "SELF", .unit = UNIT_NS, .amount = self_ns,
      .is_known = has_self,
      .rank_in_window = 14, .rank_in_life = 4,
-     .help = "Total, less the tasks nested in it on the same thread"},
+     .help = "Total, less the tasks nested in it on the same thread; ~ where tasks interleave"},
     {.key = "count", .field = "count", .title = "COUNT", .unit = UNIT_COUNT, .amount = ended_count,
      .rank_in_window = 11, .rank_in_life = 2, .help = "Instances that ended"},
     {.key = "rate", .title = "CALLS/s", .unit = UNIT_RATE, .amount = ended_count,
@@ -192,7 +194,8 @@ struct short_text column_format(const struct column *column, const struct table 
     if (!column_has_value(column, row) || (path_kind(row->path->task)->is_instant && is_time))
         return format_short("-");
     const bool is_sum = !column->needs_count && column->unit != UNIT_SPLIT;
-    return format_short("%s%s", is_sum && row_is_incomplete(row) ? ">" : "",
+    const bool is_self = column->amount == self_ns || (row_is_outside(row) && is_time);
+    return format_short("%s%s", is_sum && row_is_incomplete(row) ? ">" : is_self && row->self_is_estimate ? "~" : "",
                         format_value(column, table, row).text);
 }
 

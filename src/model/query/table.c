@@ -14,6 +14,24 @@ static struct row *row_for(struct table *table, const struct path *path)
     return row;
 }
 
+/*
+ * If a task ends before one that is nested in it, the rest of that one is taken from the wrong
+ * row's self time. NVTX allows such an end, so it marks the path but raises no warning.
+ */
+static void add_warnings(struct table *table, struct row *row, const struct contribution *each)
+{
+    const struct path *const parent = each->path->key.parent;
+    uint32_t warnings = each->path_stats->warnings;
+    if (warning_mask_has(warnings, WARNING_OUT_OF_ORDER_END)) {
+        row->self_is_estimate = true;
+        if (parent)
+            row_for(table, parent)->self_is_estimate = true;
+        if (!process_now(each->process)->warnings[WARNING_OUT_OF_ORDER_END])
+            warnings &= ~(1U << WARNING_OUT_OF_ORDER_END);
+    }
+    row->collector_warnings |= warnings;
+}
+
 static void add_contribution(struct table *table, const struct scope *scope,
                              const struct contribution *each)
 {
@@ -32,7 +50,7 @@ static void add_contribution(struct table *table, const struct scope *scope,
     }
     row_add_instances(row, each, table->period);
     if (each->path_stats) {
-        row->collector_warnings |= each->path_stats->warnings;
+        add_warnings(table, row, each);
         vec_push(&row->path_stats, each->path_stats);
     }
 }

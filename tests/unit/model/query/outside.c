@@ -1,4 +1,5 @@
 #include "model/query/activity.h"
+#include "model/query/columns.h"
 #include "unit/model/fixture.h"
 
 MODEL_SUITE(outside);
@@ -67,4 +68,33 @@ Test(outside, a_wait_at_a_barrier_is_outside_any_task_but_makes_its_thread_busy)
     assert_is(busy_ns(&(struct scope){0}), 4230);
     assert_is(busy_ns(&(struct scope){.text = "work"}), 4000);
     assert_is(outside_of(&window, &(struct scope){0}).total_ns, SECOND - 4000);
+}
+
+static const char *self_of(const struct row *row)
+{
+    return text("%s", column_format(column_with_key("self"), &(struct table){0}, row).text);
+}
+
+Test(outside, self_times_around_an_outlasted_task_are_marked_as_estimates)
+{
+    const struct path *const outer = path_named(NULL, "outer");
+    const struct path *const first = path_named(outer, "first");
+    const struct path *const second = path_named(first, "second");
+    struct update *update = new_update(1, 1, 1);
+    add_instances(update, outer, 1, 500 * NS_PER_MS);
+    add_instances(update, first, 1, 300 * NS_PER_MS)->warnings = 1U << WARNING_OUT_OF_ORDER_END;
+    add_instances(update, second, 1, 200 * NS_PER_MS);
+    apply_and_look(update);
+    const struct table *const table = table_of(NULL, (struct table_options){0});
+    cr_assert_str_eq(self_of(table_find(table, outer)), "~200ms");
+    cr_assert_str_eq(self_of(table_find(table, first)), "~100ms");
+    cr_assert_str_eq(self_of(table_find(table, second)), "200ms");
+    assert_is(table_find(table, first)->collector_warnings, 0);
+    cr_assert_not(outside_of(&window, &(struct scope){0}).is_estimate);
+
+    update = new_update(1, 2, 1);
+    add_instances(update, outer, 1, 500 * NS_PER_MS)->warnings = 1U << WARNING_OUT_OF_ORDER_END;
+    apply_and_look(update);
+    const struct row outside = outside_as_row(&window, &(struct scope){0});
+    cr_assert_str_eq(self_of(&outside), "~1.00s");
 }
