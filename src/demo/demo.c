@@ -155,6 +155,7 @@ static void serve(unsigned long long number)
         const char *name;
         double compress_ms;
     } tenants[] = {{"acme", 0.5}, {"initech", 0.5}, {"umbrella", 0.5}, {"globex", 170}};
+    /* The last tenant sends one request in seven, and the others two each. */
     const struct tenant *const tenant = &tenants[number % 7 / 2];
     const __itt_id request = __itt_id_make(seed, number);
 

@@ -213,7 +213,8 @@ static json_t *outside_object(const struct report *report, const struct scope *s
                               const struct call_tree *calls)
 {
     const struct outside outside = outside_of(report->window, scope);
-    return json_pack("{so so* so so*}", "total_ns", jsonout_amount(outside.total_ns), "estimated", outside.is_estimate ? json_true() : NULL, "cpu_ns",
+    return json_pack("{so so* so so*}", "total_ns", jsonout_amount(outside.total_ns), "estimated",
+                     outside.is_estimate ? json_true() : NULL, "cpu_ns",
                      jsonout_amount_if(outside.knows_cpu, outside.cpu_ns), "stacks",
                      report->wants_stacks ? stacks_of(call_tree_root(calls, NULL)) : NULL);
 }

@@ -193,7 +193,8 @@ static void put_outside_row(const struct report *report, const struct scope *sco
         if (strcmp(key, "total") == 0 || strcmp(key, "self") == 0)
             figure = format_short("%s%s", mark, format_duration(outside.total_ns).text);
         else if (strcmp(key, "total%") == 0)
-            figure = format_short("%s%.1f", mark, 100 * total_ns / (double)MAX(table->window_ns, 1));
+            figure =
+                format_short("%s%.1f", mark, 100 * total_ns / (double)MAX(table->window_ns, 1));
         else if (strcmp(key, "cpu%") == 0 && outside.knows_cpu)
             figure = format_short("%.0f", 100 * (double)outside.cpu_ns / total_ns);
         textout_aligned(report->out, width_of(*column), figure.text);

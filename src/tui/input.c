@@ -7,6 +7,7 @@
 #include "tui/screens/shared/task_list.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
+#include "tui/view/idle_marks.h"
 #include "tui/view/time_control.h"
 
 enum { WHEEL_LINES = 3 };
@@ -102,6 +103,9 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
         break;
     case REQUEST_SPLIT:
         view_message(view, "b splits a row by its metadata. Select one in Tree or Hot.");
+        break;
+    case REQUEST_MARK_IDLE:
+        view_message(view, IDLE_MARKS_HINT);
         break;
     case REQUEST_SHOW_SPAN:
         tasks_show_slowest(page);

@@ -117,11 +117,11 @@ struct diagnosis doctor_examine_program(const char *word)
         diagnosis = DIAGNOSIS(OK, "%s has %s, in %s; run it with 'itt-top -- %s'", info.description,
                               info.api->name, info.marked_file, quoted);
     else if (info.is_script)
-        diagnosis = DIAGNOSIS(FAULT,
-                              "%s has no ITT itself, nor NVTX. The modules that the script loads, "
-                              "or the programs that "
-                              "it starts, may have; ask about those, or try 'itt-top -- %s'",
-                              info.description, quoted);
+        diagnosis = DIAGNOSIS(
+            FAULT,
+            "%s has no ITT itself, nor NVTX. The modules that the script loads, "
+            "or the programs that it starts, may have; ask about those, or try 'itt-top -- %s'",
+            info.description, quoted);
     else
         diagnosis = DIAGNOSIS(
             FAULT,

@@ -244,6 +244,10 @@ struct row outside_as_row(const struct window *window, const struct scope *scope
         .measures = {.measured_ns = outside.knows_cpu ? outside.total_ns : 0,
                      .ready_ns = outside.ready_ns,
                      .blocked_ns = outside.total_ns - outside.cpu_ns - outside.ready_ns}};
-    return (struct row){&outside_path, .total_ns = totals.sum_ns, .self_ns = totals.sum_ns,
-                        .total = totals, .self = totals, .self_is_estimate = outside.is_estimate};
+    return (struct row){&outside_path,
+                        .total_ns = totals.sum_ns,
+                        .self_ns = totals.sum_ns,
+                        .total = totals,
+                        .self = totals,
+                        .self_is_estimate = outside.is_estimate};
 }

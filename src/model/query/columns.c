@@ -195,7 +195,10 @@ struct short_text column_format(const struct column *column, const struct table 
         return format_short("-");
     const bool is_sum = !column->needs_count && column->unit != UNIT_SPLIT;
     const bool is_self = column->amount == self_ns || (row_is_outside(row) && is_time);
-    return format_short("%s%s", is_sum && row_is_incomplete(row) ? ">" : is_self && row->self_is_estimate ? "~" : "",
+    return format_short("%s%s",
+                        is_sum && row_is_incomplete(row)   ? ">"
+                        : is_self && row->self_is_estimate ? "~"
+                                                           : "",
                         format_value(column, table, row).text);
 }
 

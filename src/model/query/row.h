@@ -20,7 +20,7 @@ struct row {
     uint64_t open_count, oldest_open_ns;
     uint64_t total_ns, self_ns; /* the `sum_ns` of the two below */
     struct totals total, self;  /* with what open instances have gained in the window */
-    bool self_is_estimate;      /* a task outlasted the one that it was nested in, here or beneath */
+    bool self_is_estimate; /* a task outlasted the one that it was nested in, here or beneath */
     /* The facts from which row_has_warning judges the row. */
     uint32_t collector_warnings;
     bool has_stuck_instance, has_overflow_group;

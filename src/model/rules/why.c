@@ -351,12 +351,14 @@ void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
     char *const path = task ? path_join(task->path, separator, true) : xstrcopy("no task");
     char *const holder = thread_describe_holder(snapshot, thread);
     uint64_t key = KEY_NOW << 16;
-    if (add_line(why, (struct why_line){
-                          WHY_HEADING, .key = key, .can_fold = thread->stack || holder,
-                          .text = xprintf("%s in %s%s%s",
-                                          snapshot->state == PROCESS_ALIVE ? "now" : "last", path,
-                                          task ? ", for " : "",
-                                          task ? format_duration(task->age_ns).text : "")})) {
+    /* With no open task the detail pane shows this stack, so the shares get the room. */
+    if (add_line(
+            why,
+            (struct why_line){
+                WHY_HEADING, .key = key, .can_fold = thread->stack || holder, .is_folded = !task,
+                .text = xprintf("%s in %s%s%s", snapshot->state == PROCESS_ALIVE ? "now" : "last",
+                                path, task ? ", for " : "",
+                                task ? format_duration(task->age_ns).text : "")})) {
         if (holder)
             add_line(why, (struct why_line){WHY_HOLDER, 1, ++key,
                                             .text = xprintf("its mutex is %s", holder)});

@@ -33,6 +33,7 @@ struct flame {
     double full_ns;
     int lines;
     bool is_zoomed;
+    bool has_outside_line; /* the last bar is the time outside any task, and is not to scale */
 
     /* These survive a rebuild. */
     struct flame_zoom zoom;
@@ -144,9 +145,9 @@ static void place_zoomed(struct flame *flame, const struct row *row, uint64_t ca
     place_calls(flame, row, call, &estimate, 1, 1, width / fmax(bar.ns, 1));
 }
 
-/* `outside` is the row for the time outside any task, or null. */
+/* `outside` is the row for the time outside any task, or null. With no tasks, it is the root. */
 static void lay_out(struct flame *flame, const struct table *table, const struct row *outside,
-                    int width)
+                    bool has_tasks, int width)
 {
     const struct flame_zoom zoom = flame->zoom;
     flame->row_ns = compute_bar_times(table);
@@ -154,8 +155,11 @@ static void lay_out(struct flame *flame, const struct table *table, const struct
     const struct row *const root =
         zoom.path == &outside_path ? outside : table_find(table, zoom.path);
     flame->is_zoomed = root != NULL;
+    flame->has_outside_line = false;
     if (root) {
         place_zoomed(flame, root, zoom.call, width);
+    } else if (!has_tasks && outside && root_of(flame, outside)) {
+        place_zoomed(flame, outside, 0, width);
     } else {
         double x = 1;
         flame->full_ns = flame->row_ns[0];
@@ -166,6 +170,7 @@ static void lay_out(struct flame *flame, const struct table *table, const struct
             x += cells;
         }
         /* Idle time would dwarf the tasks, so its bar has its own line and is not to scale. */
+        flame->has_outside_line = outside != NULL;
         if (outside)
             add_bar(flame,
                     (struct flame_bar){outside, .ns = (double)outside->total_ns,
@@ -188,7 +193,8 @@ static void build(struct page *page)
                                         .search_spans = true, .sort = column_with_key("name")});
     if (!flame->hides_functions)
         call_tree_build(&flame->calls, &page->view->window, &scope, &page->table, CALLS_TOP_DOWN);
-    lay_out(flame, &page->table, tasks_build_outside_row(page), page->body.width - 2);
+    lay_out(flame, &page->table, tasks_build_outside_row(page), page->view->summary.with_tasks > 0,
+            page->body.width - 2);
 
     vec_push(&page->list.fields, (struct field){.title = "", .is_text = true, .get = get_name});
     const struct flame_bar *widest = flame->bars.items;
@@ -222,7 +228,7 @@ static void put_bar(struct pen *pen, const struct page *page, const struct flame
         pen_put(&own, 0, glyphs->thin_bar);
         pen_shorten(&own, 0, pen_remaining(&own) >= MIN_WIDTH_FOR_NAME ? bar->call->name : "", 0);
         pen_fill(&own, 0);
-    } else if (row_is_outside(bar->row) && !flame->is_zoomed) {
+    } else if (row_is_outside(bar->row) && flame->has_outside_line) {
         pen_printf(pen, is_selected ? selected : theme(ROLE_DIM),
                    " " OUTSIDE_TITLE "  %s, or %.0f%% of one thread's time ",
                    format_duration(bar->row->total_ns).text,
@@ -243,7 +249,7 @@ static void draw_heading(const struct flame *flame, const struct flame_bar *sele
     } else {
         pen_printf(&pen, 0, " The full width is %s",
                    format_duration((uint64_t)fmin(flame->full_ns, (double)TIME_MAX)).text);
-        if (flame->is_zoomed || !row_is_outside(selected->row))
+        if (!flame->has_outside_line || !row_is_outside(selected->row))
             pen_printf(&pen, 0, "; the selection is %s%.1f%% of it", selected->call ? "~" : "",
                        100 * selected->ns / flame->full_ns);
         pen_put(&pen, 0, flame->is_zoomed ? ". Esc zooms out." : ". Enter zooms in.");
@@ -309,7 +315,7 @@ static void select_heaviest_child(struct page *page, const struct flame_bar *par
     for (const struct flame_bar *bar = parent + 1; bar <= last && bar->line > parent->line; bar++)
         if (bar->line == parent->line + 1 && (!best || bar->width > best->width))
             best = bar;
-    if (!best && !flame->is_zoomed && row_is_outside(last->row))
+    if (!best && flame->has_outside_line && row_is_outside(last->row))
         best = last;
     if (best)
         list_select(&page->list, (size_t)(best - flame->bars.items));
@@ -342,7 +348,7 @@ static bool handle(struct page *page, int request)
         zoom(page, flame->zoom);
         return true;
     case REQUEST_UP:
-        select_near(page, row_is_outside(bar->row) && !flame->is_zoomed ? 0 : bar->line - 1,
+        select_near(page, row_is_outside(bar->row) && flame->has_outside_line ? 0 : bar->line - 1,
                     bar->x + bar->width / 2, 0);
         return true;
     case REQUEST_DOWN:

@@ -126,10 +126,12 @@ static int detail_height(const struct page *page, int room)
 
 static void draw(struct page *page, struct rect rect)
 {
+    enum { MIN_LINES_FOR_HINT = 10 };
     struct rect below = {rect.y, 1, rect.height, rect.width - 1};
-    draw_paragraph(&below, theme(ROLE_DIM), "%s",
-                   page->view->summary.instrumented ? page_explain_no_tasks(page, MARKS_HINT)
-                                                    : MARKS_HINT);
+    if (rect.height >= MIN_LINES_FOR_HINT)
+        draw_paragraph(&below, theme(ROLE_DIM), "%s",
+                       page->view->summary.instrumented ? page_explain_no_tasks(page, MARKS_HINT)
+                                                        : MARKS_HINT);
     preview_draw_list(page, rect_below(rect, below.y - rect.y),
                       (struct preview_focus){.row = &page->outside});
 }

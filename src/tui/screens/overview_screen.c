@@ -317,7 +317,8 @@ static void click(struct page *page, int line, int x)
 const struct screen_type overview_screen = {
     .name = "Overview",
     .hotkey = 'O',
-    .empty_text = "No task ended in this recording. 7 lists those that were open.",
+    .empty_text = "No task ended in this recording. 7 lists those that were open, and 1 shows any "
+                  "sampled functions.",
     .filters_lines = true,
     .has_strip = true,
     .state_size = sizeof(int64_t),

@@ -155,9 +155,11 @@ static struct subject subject(const struct page *page, const void *selected)
 static void detail(const struct page *page, struct rect rect, const void *selected)
 {
     const struct activity *const line = selected;
+    const struct short_text busy = format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX));
     const char *const subtitle = scratch_printf(
-        "in tasks for %s, on a CPU for %s",
-        format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX)).text,
+        "%son a CPU for %s",
+        line->process->identity.is_instrumented ? scratch_printf("in tasks for %s, ", busy.text)
+                                                : "",
         line->cpu_ns < 0 ? "an unknown time" : format_duration((uint64_t)line->cpu_ns).text);
     const char *const holder = scratch_own(thread_describe_holder(line->snapshot, line->thread));
     rect = detail_title(rect, line->thread->name, subtitle);

@@ -286,7 +286,7 @@ static struct period shown_period(const struct page *page)
                             : (struct period){MIN(shown.from_ns, window.from_ns), window.to_ns};
 }
 
-/* A span; for a wait for a lock, its task's row; or on a row of states, the thread. */
+/* The subject is the span. For a lock it is the task's row, and on a lane of states the thread. */
 static struct subject subject(const struct page *page, const void *selected)
 {
     const struct lanes *const lanes = selected;
@@ -365,8 +365,8 @@ static void describe_state(struct rect rect, const char *title, const struct pix
     rect = detail_title(rect, title, "its sampled state");
     struct pen pen = pen_at(rect, 0);
     if (pixel->sample) {
-        const struct path *const stack = pixel->sample->stack, *const function =
-                                                                   stack_site(stack).function;
+        const struct path *const stack = pixel->sample->stack;
+        const struct path *const function = stack_site(stack).function;
         const char *const object = scratch_own(wait_describe(stack_wait(stack)));
         pen_printf(&pen, 0, "%s%s in %s%s%s", sample_state_name(pixel->sample->state),
                    pixel->cover < 0.95

@@ -56,9 +56,10 @@ static void draw_where(const void *context, const void *data, struct pen *pen)
                 path_is_ordinary_task(line->row->path) && !row_is_outside(line->row) ? " (task)"
                                                                                      : "");
     } else {
+        const char *const place = line->place ? call_chain_location(line->text, line->place) : "";
         pen_shorten(pen, theme(role_of(line)), line->text,
-                    line->place ? MIN(display_width(line->place) + 1, pen_remaining(pen) / 2) : 0);
-        pen_printf(pen, theme(ROLE_DIM), " %s", line->place ? line->place : "");
+                    *place ? MIN(display_width(place) + 1, pen_remaining(pen) / 2) : 0);
+        pen_printf(pen, theme(ROLE_DIM), " %s", place);
     }
 }
 

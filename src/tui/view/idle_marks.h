@@ -3,6 +3,8 @@
 
 #include "tui/view/view.h"
 
+#define IDLE_MARKS_HINT "i marks a task in Tree or Hot, or a thread in Threads."
+
 /* Gives the view's scope the marks of the programs that it covers. */
 void idle_marks_update(struct view *view);
 

@@ -46,6 +46,7 @@ const struct key_binding common_keys[] = {
     {REQUEST_WINDOW, "w", "Window: 1 second, 5 seconds, 1 minute, whole life", .characters = "w"},
     {REQUEST_RESTART_WINDOW, "r", "Restart the window from now", .characters = "r"},
     {REQUEST_BASELINE, "B", "Compare with this window from now on, or stop that", .characters = "B"},
+    {REQUEST_MARK_IDLE, .characters = "i"},
     {REQUEST_WARNINGS, "!", "Explain the warnings", .characters = "!"},
     {REQUEST_INTERRUPT, "P", "Where perf is refused, sample by brief stops (--interrupt)", .characters = "P"},
     {REQUEST_EXPORT, "e", "Export what is on screen, or the history held", .characters = "e"},

@@ -38,6 +38,27 @@ TEST_AT_BOTH_SIZES(tui_functions, they_take_the_place_of_tasks_with_idle_waits_l
     after("t F4 p a r s e Enter", "FUNCTION.*\n.*parse parse.c:4 *\n *\n");
 }
 
+Test(tui_functions, flame_shows_them_at_once_and_zooms)
+{
+    run_unmarked_threads();
+    scene_moment(1);
+    display_open(LARGE);
+    after("6",
+          "The full width is 4.00s.*Enter zooms in(.*\n)+.*main .*run_helper(.*\n)+.*sort_keys");
+    after("Down Enter", "The full width is 3.00s.*Esc zooms out");
+    after("Escape", "The full width is 4.00s");
+}
+
+Test(tui_functions, the_file_of_a_python_function_is_named_once)
+{
+    on_thread("main");
+    ran(NULL, "serve (app.py)@app.py:3;parse (app.py)@app.py:9", 900);
+    scene_moment(1);
+    display_open(SMALL);
+    expect("parse \\(app.py\\) line 9");
+    after("i", "i marks a task in Tree or Hot, or a thread in Threads");
+}
+
 Test(tui_functions, a_thread_without_tasks_has_them_beside_threads_with_tasks)
 {
     run_unmarked_threads();

@@ -36,6 +36,15 @@ static const char *location_of(const struct call *call)
     return call->place ? call->place : "";
 }
 
+const char *call_chain_location(const char *name, const char *location)
+{
+    const char *const colon = strrchr(location, ':'), *const bracket = strrchr(name, '(');
+    const bool repeats_file =
+        colon && bracket &&
+        strcmp(bracket, scratch_printf("(%.*s)", (int)(colon - location), location)) == 0;
+    return repeats_file ? scratch_printf("line %s", colon + 1) : location;
+}
+
 /* The call whose location is shown: the innermost that has a source line, or else the innermost. */
 static const struct call *located_call(const call_list *chain)
 {
@@ -88,7 +97,8 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     }
     drop_wrappers(&chain);
     const struct call *const located = located_call(&chain);
-    const char *const place = scratch_own(call_describe_location(located));
+    const char *const place =
+        call_chain_location(located->name, scratch_own(call_describe_location(located)));
     /* Who has the CPU would be the same on every line. */
     const bool is_starved = chain.items[0]->wait && wait_is_for_cpu(chain.items[0]->wait);
     const char *const wait = is_starved ? "" : wait_of(chain.items[0], pen_remaining(pen) / 2);
@@ -148,9 +158,11 @@ void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_
            (!strchr(location_of(located), ':') || call_is_library_wrapper(located)))
         located = located->first_child;
 
-    const char *const subtitle = scratch_printf(
-        "%s sample%s; its heaviest stack%s, innermost first", format_count(call->total.count).text,
-        plural(call->total.count), stack.count ? wait_of(stack.items[0], rect.width / 2) : "");
+    const char *const wait = stack.count ? wait_of(stack.items[0], rect.width / 2) : "";
+    const char *const subtitle =
+        scratch_printf("%s sample%s; its heaviest stack, innermost first%s%s",
+                       format_count(call->total.count).text, plural(call->total.count),
+                       *wait ? ", waits" : "", wait);
     rect = detail_title(rect, call->name, subtitle);
     const int lines =
         hot_lines_draw((struct rect){rect.y, rect.x, rect.height / 2, rect.width}, located);
@@ -168,9 +180,10 @@ void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_
             pen_printf(&pen, theme(ROLE_DIM), "%d more; d makes room", count - i);
             break;
         }
+        const char *const location = call_chain_location(function->name, location_of(function));
         pen_shorten(&pen, function == call ? theme(ROLE_BOLD) : 0, function->name,
-                    MIN(display_width(location_of(function)) + 1, pen_remaining(&pen) / 2));
-        pen_printf(&pen, theme(ROLE_DIM), " %s", location_of(function));
+                    MIN(display_width(location) + 1, pen_remaining(&pen) / 2));
+        pen_printf(&pen, theme(ROLE_DIM), " %s", location);
     }
     vec_free(&stack);
 }

@@ -11,5 +11,8 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
                     enum call_order order);
 /* The names of those calls, for searches and filters to match. */
 const char *call_chain_names(const struct call *first, const struct call *last);
+/* A location to show after a name. It leaves out a file that the name has, as Python's do. */
+const char *call_chain_location(const char *name, const char *location);
+
 /* The heaviest stack that passes through a call, innermost first, with its title line. */
 void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_order order);

@@ -163,11 +163,10 @@ static void draw_outside(const struct page *page, struct rect rect, const struct
 {
     rect = detail_title(rect, row->path->title, "");
     rect = rect_below(rect, put_states(rect, row));
-    draw_paragraph(&rect, 0,
-                   "Threads spent %s in no task, or %.0f%% of one thread's time. y shows in "
-                   "which functions.",
+    draw_paragraph(&rect, 0, "Threads spent %s in no task, or %.0f%% of one thread's time.%s",
                    format_duration(row->total_ns).text,
-                   100 * (double)row->total_ns / (double)MAX(page->table.window_ns, 1));
+                   100 * (double)row->total_ns / (double)MAX(page->table.window_ns, 1),
+                   page->view->location.screen == SCREEN_WHY ? "" : " y shows in which functions.");
 }
 
 /* A long value is drawn whole beneath the title. Returns the rectangle that is left. */

@@ -122,6 +122,9 @@ void finding_open_evidence(struct view *view, const struct recent_finding *each)
         [EVIDENCE_THREADS] = SCREEN_THREADS,   [EVIDENCE_PROCESSES] = SCREEN_PROCESSES};
     const struct finding *const finding = &each->finding;
     const enum screen_id screen = evidence_screens[finding->evidence.type];
+    struct scope scope = view->location.scope;
+    if (view->session->processes.count > 1 && screen != SCREEN_PROCESSES)
+        scope.process = each->process;
 
     view->task_filter[0] = '\0';
     if (screen == SCREEN_WHY || screen == SCREEN_WATERFALL)
@@ -129,9 +132,9 @@ void finding_open_evidence(struct view *view, const struct recent_finding *each)
     else if (screen == SCREEN_TIMELINE && finding->evidence.time_ns)
         show_time(view, each);
     else
-        view_narrow(view, view->location.scope, screen);
-    if (view->session->processes.count > 1 && screen != SCREEN_PROCESSES)
-        view->location.scope.process = each->process;
+        view_narrow(view, scope, screen);
+    if (scope.process)
+        view->location.scope.process = scope.process;
 
     if (finding->evidence.type == EVIDENCE_GROUPS && finding->path) {
         view_split_row(view, finding->path, finding->evidence.key);

@@ -255,7 +255,7 @@ void tasks_mark_idle(struct page *page, const void *selected)
 {
     const struct row *const row = selected;
     if (row_is_outside(row) || page->table.shape == SHAPE_DOMAINS)
-        view_message(page->view, "i marks a task in Tree or Hot, or a thread in Threads.");
+        view_message(page->view, IDLE_MARKS_HINT);
     else
         idle_marks_toggle(page->view, row->path->task->key.name, row->is_idle);
 }
