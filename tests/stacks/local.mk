@@ -1,7 +1,7 @@
 suites += tests/stacks.suite
 tests_stacks_suite_SOURCES = \
-	tests/stacks/back_off.c tests/stacks/causes.c tests/stacks/holders.c \
-	tests/stacks/interrupt.c tests/stacks/names.c tests/stacks/support.c \
+	tests/stacks/causes.c tests/stacks/holders.c \
+	tests/stacks/interrupt.c tests/stacks/names.c tests/stacks/sampler.c tests/stacks/support.c \
 	tests/stacks/support.h tests/stacks/symbols.c tests/stacks/truth.c tests/stacks/unmarked.c \
 	tests/stacks/untrusted.c tests/stacks/unwinding.c
 tests_stacks_suite_CPPFLAGS = $(test_cppflags)

@@ -110,7 +110,7 @@ static void track_context_switch(struct sampled_thread *thread, enum ring_event 
     thread->switches.count += event == RING_SWITCHED_IN;
 }
 
-/* A segment ends with its program, while a process that has none simply goes on. */
+/* An exec ends the entry of a process with a segment. One without a segment keeps its entry. */
 static void note_exec(struct sampled_thread *thread, int64_t time_ns)
 {
     struct sampled_process *const process = thread->process;
@@ -281,13 +281,15 @@ static void sample_by_polling(struct sampled_thread *thread)
 
     struct thread_poll poll = {.last_tick = now_ns / period_ns,
                                .was_blocked = tracker->state == RUN_BLOCKED};
+    const bool is_first = tracker->state == RUN_UNKNOWN;
     const bool has_schedstat = add_schedstat_growth(thread, &poll.has_switched);
+    poll.has_switched |= is_first;
     if (poll.has_switched) {
         set_state(thread, RUN_UNKNOWN);
         wakeups_note_wakeup(thread, (tracker->next_tick - 1) * period_ns, now_ns);
     }
     poll.time_ns = timebase_now();
-    poll.is_timely = !has_schedstat || now_ns % period_ns < MAX_POLL_DELAY_NS;
+    poll.is_timely = is_first || !has_schedstat || now_ns % period_ns < MAX_POLL_DELAY_NS;
     const enum wait_state state = check_sleep(thread);
     poll.is_blocked = state == WAIT_BLOCKED;
     if (state == WAIT_GONE) {
@@ -298,8 +300,12 @@ static void sample_by_polling(struct sampled_thread *thread)
     const int64_t first_tick = poll.last_tick - (has_schedstat ? MAX_CATCH_UP_NS / period_ns : 0);
     if (poll.has_switched && tracker->next_tick < first_tick) {
         sampler->late_reads += has_schedstat;
+        /* The ticks that are kept get their part of the scheduler's times. */
+        const double kept = (double)(poll.last_tick + 1 - first_tick) /
+                            (double)(poll.last_tick + 1 - tracker->next_tick);
+        thread->balance.running_ns = (int64_t)(kept * (double)thread->balance.running_ns);
+        thread->balance.ready_ns = (int64_t)(kept * (double)thread->balance.ready_ns);
         tracker->next_tick = first_tick;
-        thread->balance = (struct state_balance){0};
     }
     while (tracker->next_tick <= poll.last_tick)
         add_polled_tick(thread, &poll, tracker->next_tick++);
@@ -363,7 +369,8 @@ void sampled_thread_restart(struct sampled_thread *thread)
     thread->cpu = -1;
     thread->next_visit_ns = 0;
     thread->balance = (struct state_balance){0};
-    thread->schedstat = thread->ring.page ? read_schedstat(thread) : (struct schedstat){0};
+    /* The first poll would be too late for this if another thread's symbols are read before it. */
+    thread->schedstat = read_schedstat(thread);
 }
 
 void sampled_thread_change_period(struct sampled_thread *thread)

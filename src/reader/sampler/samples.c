@@ -80,7 +80,7 @@ const struct path *samples_blocked_stack(struct sampled_thread *thread,
 
     copy.size = wait->error ? 0 : process_memory_read(pid, wait->sp, memory, sizeof memory);
     const int error = wait->error ? wait->error : copy.size ? 0 : errno;
-    python_read_still(thread);
+    python_read_blocked(thread);
     const bool is_intact = is_still_asleep(thread, wait);
 
     *task = tasks_find(&thread->id, time_ns);
@@ -99,7 +99,7 @@ const struct path *samples_blocked_stack(struct sampled_thread *thread,
         if (is_still_asleep(thread, wait))
             chain = longer;
     }
-    const struct path *const stack = python_still_stack(thread, *task, &chain, time_ns);
+    const struct path *const stack = python_blocked_stack(thread, *task, &chain, time_ns);
     return stack ? stack : samples_blocked_stack(thread, wait, task);
 }
 
@@ -269,8 +269,11 @@ void samples_mark_paths(void *sampler, struct catalog *catalog)
             catalog_mark_path(catalog, ((const struct sample_key *)map_key(totals))->stack);
         MAP_EACH (const struct sampled_thread, thread, &process->threads) {
             catalog_mark_path(catalog, thread->last_stack);
+            catalog_mark_path(catalog, thread->sleep.calls);
             catalog_mark_path(catalog, thread->sleep.stack);
             catalog_mark_path(catalog, thread->sleep.task.path);
+            catalog_mark_name(catalog, thread->waits.rival.object);
+            catalog_mark_name(catalog, thread->waits.rival.detail);
             MAP_EACH (const struct task_samples, seen, &thread->tasks) {
                 catalog_mark_path(catalog, seen->task.path);
                 catalog_mark_path(catalog, seen->running_stack);
