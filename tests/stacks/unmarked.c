@@ -134,3 +134,13 @@ Test(unmarked, a_thread_that_switches_often_has_true_shares)
     assert_between(outside_ms(process, "*;larger_part;*"), larger_ms - 600, larger_ms + 600);
     cr_assert_gt(outside_ms(process, "*;larger_part;*"), outside_ms(process, "*;smaller_part;*"));
 }
+
+Test(unmarked, a_process_is_found_after_its_main_thread_has_ended)
+{
+    build("unmarked", "");
+    struct target *const target = target_start("./unmarked main_ends");
+    target_read_line(target);
+    json_t *const process =
+        only_process(parse(run_ok("itt-top report --stacks -d 300ms -f json -p %d", target->pid)));
+    cr_assert_gt(stack_ms(json_object_get(process, "outside"), "blocked", "*;outlive_main;*"), 0);
+}

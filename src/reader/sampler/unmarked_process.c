@@ -5,6 +5,7 @@
 
 #include "reader/system/timebase.h"
 #include "segment/files.h"
+#include "symbols/code_maps.h"
 #include "util/text.h"
 #include "util/wall_clock.h"
 
@@ -30,7 +31,7 @@ static void read_program(struct unmarked_process *process, const struct proc_sta
     if (!is_renamed && !process->has_old_argv)
         return;
 
-    strings argv = procfs_arguments(identity->pid);
+    strings argv = procfs_arguments(process_live_thread(identity->pid));
     process->has_old_argv = !argv.count;
     identity->revision += is_renamed || argv.count;
     if (argv.count) {
@@ -39,10 +40,16 @@ static void read_program(struct unmarked_process *process, const struct proc_sta
     }
 }
 
+static void read_usage(struct unmarked_process *process)
+{
+    process->cpu_ns = MAX(process->cpu_ns, procfs_cpu_ns(process->origin.pid));
+    procfs_update_memory(process_live_thread(process->origin.pid), &process->memory);
+}
+
 bool unmarked_open(struct unmarked_process *process, pid_t pid, bool from_now)
 {
     struct proc_stat status;
-    if (!procfs_stat(pid, 0, &status) || !procfs_has_memory(pid, pid))
+    if (!procfs_stat(pid, 0, &status) || !procfs_has_memory(pid, process_live_thread(pid)))
         return false;
 
     struct utsname system = {0};
@@ -65,19 +72,13 @@ bool unmarked_open(struct unmarked_process *process, pid_t pid, bool from_now)
         .cpu_ns = cpu_ns,
         .seen_alive_ns = now_ns};
     read_program(process, &status);
-    procfs_update_memory(pid, &process->memory);
+    read_usage(process);
     return true;
 }
 
 void unmarked_close(struct unmarked_process *process)
 {
     identity_free(&process->identity);
-}
-
-static void read_usage(struct unmarked_process *process)
-{
-    process->cpu_ns = MAX(process->cpu_ns, procfs_cpu_ns(process->origin.pid));
-    procfs_update_memory(process->origin.pid, &process->memory);
 }
 
 void unmarked_tick(struct unmarked_process *process, int64_t now_ns)

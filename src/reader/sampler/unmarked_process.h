@@ -1,4 +1,4 @@
-/* What /proc says of a process that has no segment: who it is, and how far it has got. */
+/* What /proc says of a process that has no segment: its identity, CPU time and memory. */
 #pragma once
 
 #include "model/data/update.h"
@@ -8,8 +8,8 @@
 struct unmarked_process {
     struct identity identity;
     struct process_origin origin;
-    int64_t start_cpu_ns,
-        cpu_ns; /* of all its threads, at `identity.begin_ns` and when last seen */
+    int64_t start_cpu_ns; /* of all its threads, at `identity.begin_ns` */
+    int64_t cpu_ns;       /* the same, when it was last seen */
     int64_t seen_alive_ns, next_reading_ns;
     struct proc_memory memory;
     bool was_polled;
@@ -25,5 +25,6 @@ void unmarked_close(struct unmarked_process *process);
 
 /* Notes what will be gone if it ends before the next poll. This is cheap enough for every tick. */
 void unmarked_tick(struct unmarked_process *process, int64_t now_ns);
-/* Fills an empty update, but for the threads. The one that says that it has ended is the last. */
+/* Fills an empty update, except for the threads. It also finds out whether the process has ended.
+ */
 void unmarked_poll(struct unmarked_process *process, int64_t time_ns, struct update *update);

@@ -50,6 +50,13 @@ STEP void *run_latecomer(void *unused)
     return unused;
 }
 
+STEP void *outlive_main(void *main_thread)
+{
+    pthread_join((pthread_t)main_thread, NULL);
+    await_line("alone");
+    _exit(0);
+}
+
 static void *run_briefly(void *unused)
 {
     FOR_CPU_MS(2)
@@ -143,6 +150,9 @@ int main(int count, char **arguments)
     } else if (strcmp(scene, "late") == 0) {
         await_line("started");
         pthread_join(start(run_latecomer, NULL), NULL);
+    } else if (strcmp(scene, "main_ends") == 0) {
+        start(outlive_main, (void *)pthread_self());
+        pthread_exit(NULL);
     } else if (strcmp(scene, "marks_then_exec") == 0) {
         mark_work();
         execl(arguments[0], arguments[0], "crunch", NULL);
