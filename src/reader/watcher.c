@@ -357,15 +357,15 @@ static void read_file(struct watcher *watcher, struct segment_file *file, int64_
     close_segment(file);
 }
 
-/* We and our own children are no targets, except for the children that a launcher goes on to start.
- */
+/* The viewer and its children are not sampled, except for those that it launches after it opens. */
 static void sample_targets(struct watcher *watcher)
 {
+    const pid_t self = getpid();
     MAP_EACH (struct tree_member, member, &watcher->tree.members) {
         const pid_t pid = *(const pid_t *)map_key(member);
-        const bool is_self = pid == getpid();
+        const bool is_self = pid == self;
         member->is_excluded |= watcher->watch.launcher ? !is_self && watcher->scans == 1
-                                                       : is_self || member->ppid == getpid();
+                                                       : is_self || member->ppid == self;
         if (!is_self && !member->refreshes_gone && !member->is_excluded)
             sampler_add_target(watcher->sampler, pid);
     }

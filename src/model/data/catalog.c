@@ -9,6 +9,10 @@ _Static_assert(sizeof(struct path_key) == 6 * sizeof(void *) + 16, "keys are has
 
 const char *catalog_name(struct catalog *catalog, const char *text, size_t length)
 {
+    /* Most names are known, and a known one needs no repair. */
+    const void *const known = map_find(&catalog->names, text, strnlen(text, length));
+    if (known)
+        return map_key(known);
     char *const repaired = text_repair(text, length);
     const char *const interned =
         map_key(map_get(&catalog->names, repaired, strlen(repaired), sizeof(bool)));

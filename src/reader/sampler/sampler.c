@@ -35,7 +35,7 @@ static bool is_current(const struct sampled_process *process)
     return current && *current == process;
 }
 
-/* Returns whether the entry was the one for the program that its process now runs. */
+/* Takes the entry out of `by_pid`. Returns whether it was there. */
 static bool retire(const struct sampled_process *process)
 {
     struct map *const by_pid = &process->sampler->by_pid;
@@ -161,8 +161,10 @@ void sampler_tick(struct sampler *sampler)
     if (!newest_id || newest_id != sampler->newest_id)
         sampler->newest_id_ns = timebase_now();
     sampler->newest_id = newest_id;
+    /* A build can end thousands of processes between two updates, and those need no more ticks. */
     MAP_EACH (struct sampled_process, process, &sampler->processes)
-        tick_process(process, false);
+        if (map_count(&process->threads) || !process->listed_ns || process->has_left_segment)
+            tick_process(process, false);
     probes_take(sampler);
     sampler->due_ns = (timebase_now() / sampler->period_ns + 1) * sampler->period_ns;
 }
@@ -202,11 +204,11 @@ void sampler_set_rate(struct sampler *sampler, unsigned hz)
     sampler_tick(sampler);
 }
 
-static void remove_problems(struct sampler *sampler, enum problem_kind kind, const char *prefix)
+static void remove_problems(struct sampler *sampler, enum problem_kind kind)
 {
     for (size_t i = sampler->problems.count; i-- > 0;) {
         const struct problem *const problem = &sampler->problems.items[i];
-        if (problem->kind == kind && strncmp(problem->message, prefix, strlen(prefix)) == 0) {
+        if (problem->kind == kind) {
             free(problem->message);
             vec_remove(&sampler->problems, i, 1);
         }
@@ -220,7 +222,8 @@ void sampler_back_off(struct sampler *sampler, unsigned hz)
     sampler->period_ns = NS_PER_SECOND / hz;
     MAP_EACH (struct sampled_process, process, &sampler->processes)
         thread_list_change_period(process);
-    remove_problems(sampler, PROBLEM_STACKS_REDUCED, "Sampling ");
+    /* The next update brings back any other problem of this kind. */
+    remove_problems(sampler, PROBLEM_STACKS_REDUCED);
     if (hz < SAMPLER_USUAL_HZ)
         vec_push(
             &sampler->problems,
@@ -243,12 +246,12 @@ bool sampler_can_interrupt(const struct sampler *sampler)
     return sampler->interrupter.pid && sampler->refusals & 1U << REFUSED_PERF;
 }
 
-/* Any other refusal is told again when it next happens. */
+/* This withdraws every refusal of stacks. Those that still apply come back when they recur. */
 void sampler_use_interrupts(struct sampler *sampler)
 {
     sampler->interrupts = sampler->interrupter.pid != 0;
     sampler->refusals &= 1U << REFUSED_HOLDERS;
-    remove_problems(sampler, PROBLEM_STACKS_REFUSED, "");
+    remove_problems(sampler, PROBLEM_STACKS_REFUSED);
     MAP_EACH (struct sampled_process, process, &sampler->processes)
         thread_list_clear(process);
 }

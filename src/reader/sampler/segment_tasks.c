@@ -99,13 +99,16 @@ static int64_t end_of(const struct task_search *search, const struct seg_span *s
     return time_of(search, seg_load(span->start) + seg_load(span->duration));
 }
 
-/* Spans are in the order of their ends, except those whose times the program gave. */
+/*
+ * Spans are in the order of their ends, except those whose times the program gave. The time is
+ * recent, so the search steps back from the newest span by doubling strides before it bisects.
+ */
 static uint64_t first_span_ending_later(const struct task_search *search,
                                         const struct seg_span *spans, uint64_t mask, uint64_t low,
                                         uint64_t high)
 {
-    while (low < high) {
-        const uint64_t middle = low + (high - low) / 2;
+    for (uint64_t stride = 1; low < high; stride *= 2) {
+        const uint64_t middle = high - MIN(stride, (high - low + 1) / 2);
         uint64_t timed = middle;
         while (timed < high && seg_load(spans[timed & mask].what) & SEG_SPAN_GIVEN_TIME)
             timed++;
@@ -183,19 +186,28 @@ struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns)
     return (struct task_at){search.path, may_be_in_child};
 }
 
+static struct task_thread listed_thread(const struct task_source *source, pid_t tid)
+{
+    VEC_EACH (thread, &source->threads)
+        if (thread->tid == tid && !thread->has_exited && !thread->is_ignored)
+            return *thread;
+    return (struct task_thread){0};
+}
+
 const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
                                   char name[LIMIT_METADATA_BYTES + 1])
 {
     *name = '\0';
     if (!source->segment)
         return NULL;
+    struct task_thread found = listed_thread(source, tid);
     /* The thread may be newer than the source's list. */
-    struct task_source fresh = {source->segment, .newest_serial = UINT32_MAX};
-    struct task_thread found = {0};
-    tasks_list_threads(&fresh);
-    VEC_EACH (thread, &fresh.threads)
-        found = thread->tid == tid && !thread->is_ignored ? *thread : found;
-    vec_free(&fresh.threads);
+    if (!found.slot) {
+        struct task_source fresh = {source->segment, .newest_serial = UINT32_MAX};
+        tasks_list_threads(&fresh);
+        found = listed_thread(&fresh, tid);
+        vec_free(&fresh.threads);
+    }
 
     struct mapping *const mapping = &source->segment->mapping;
     mapping_begin(mapping);

@@ -127,7 +127,7 @@ static void try_to_open_ring(struct sampled_thread *thread)
     }
 }
 
-/* A ring has its period for good. A thread in a long sleep is polled until it needs a new one. */
+/* Each ring is replaced, but a thread in a long sleep is polled until it runs again. */
 void thread_list_change_period(struct sampled_process *process)
 {
     const struct sampler *const sampler = process->sampler;
@@ -307,8 +307,9 @@ void thread_list_tick(struct sampled_process *process, bool is_reachable)
         map_count(&process->threads) / THREADS_LISTED_PER_TICK, MAX_TICKS_BETWEEN_LISTS);
     if (sampler->is_for_update ||
         now_ns - process->listed_ns > ticks_between_lists * sampler->period_ns) {
-        /* There can be a new thread only if the kernel has given out another id. */
-        if (is_reachable && (sampler->is_for_update || sampler->newest_id_ns > process->listed_ns))
+        /* A new thread needs a new id, which the kernel gives out a moment before it lists it. */
+        const bool may_have_grown = sampler->newest_id_ns + sampler->period_ns > process->listed_ns;
+        if (is_reachable && (sampler->is_for_update || may_have_grown))
             list_threads(process);
         find_marked_threads(process);
         start_new_threads(process);

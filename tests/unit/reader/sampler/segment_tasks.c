@@ -111,6 +111,17 @@ Test(sampler_tasks, the_innermost_task_is_found_whether_it_is_open_or_has_ended)
     assert_in(2L * LONG, paths[REQUEST], false);
 }
 
+Test(sampler_tasks, every_span_of_a_ring_is_found_however_full_it_is)
+{
+    for (int64_t count = 1; count < (1 << RING_LOG2) - 1; count++) {
+        add_span(TINY, (uint64_t)count * 1000, SHORT);
+        for (int64_t i = 1; i <= count; i++) {
+            assert_in(i * 1000 + SHORT / 2, paths[TINY], false);
+            assert_in(i * 1000 + 2L * SHORT, paths[REQUEST], false);
+        }
+    }
+}
+
 Test(sampler_tasks, overwritten_spans_put_only_their_parent_in_doubt)
 {
     add_span(WORK, 2000, LONG);
