@@ -12,7 +12,7 @@ enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
 enum { MAX_REFRESHES_GONE = 600 };
 /* The set of non-members is cleared now and then, or those that have ended would pile up. */
 enum { FORGET_NON_MEMBERS_EVERY = 30 };
-/* No more ids than this are tried at one time. */
+/* Of the ids that are new since the last tick, only so many are looked up. */
 enum { MAX_NEWEST_IDS = 64 };
 
 /* Finds the directory of a segment that the process has mapped, by a path that we can follow. */

@@ -15,6 +15,11 @@ char *text_repair(const char *text, size_t length);
 /* Spells out whatever could move the cursor or reorder a line, as \n, \x1b or \u202e. */
 char *text_printable(const char *text);
 
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Whether `part` is in the text, in either case, in any script. */
 bool text_contains(const char *text, const char *part);
 

@@ -128,8 +128,7 @@ int64_t code_line_at(const struct python_code *code, uint64_t instruction)
 
 struct frame_name code_name_frame(struct python_code *code, uint64_t instruction)
 {
-    /* Some instructions, such as a loop's jump back, are on no line. The one before them is near.
-     */
+    /* An instruction that is on no line, such as a loop's jump back, takes the previous line. */
     size_t index = vec_partition_point(range, &code->lines, range->end <= instruction);
     index -= index > 0 && !code_line_at(code, instruction);
     const int64_t line = index < code->lines.count ? code->lines.items[index].line : 0;

@@ -11,8 +11,7 @@
 
 enum { HEAP_PAGE_BYTES = 4096, HEAP_PAGES = 8 };
 
-/* Memory is copied a page at a time, so objects that lie together are seen at nearly one instant.
- */
+/* Memory is copied by the page, so objects that lie together are seen at nearly one instant. */
 struct python_heap {
     pid_t pid;
     unsigned minor; /* of Python 3 */

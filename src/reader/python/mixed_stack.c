@@ -1,15 +1,11 @@
 #include "reader/python/mixed_stack.h"
 
 #include "model/data/pseudo.h"
+#include "util/text.h"
 
 static const struct loaded_code *code_of(const struct native_stack *native, size_t index)
 {
     return space_find_code(native->space, native->chain->addresses[index], native->time_ns);
-}
-
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static const char *symbol_of(const struct native_stack *native, size_t index)
@@ -23,7 +19,7 @@ static const char *symbol_of(const struct native_stack *native, size_t index)
 static size_t next_evaluator(const struct native_stack *native, size_t index)
 {
     while (index < native->chain->count &&
-           !has_prefix(symbol_of(native, index), "_PyEval_EvalFrameDefault"))
+           !text_starts_with(symbol_of(native, index), "_PyEval_EvalFrameDefault"))
         index++;
     return index;
 }
@@ -136,8 +132,8 @@ static bool is_interpreter(const struct stack_mixer *mixer, size_t index)
     if (code->module != mixer->interpreter)
         return strstr(code->map.path, "/lib-dynload/") != NULL;
     const char *const symbol = symbol_of(mixer->native, index);
-    return strstr(basename(code->map.path), "python") || !*symbol || has_prefix(symbol, "Py") ||
-           has_prefix(symbol, "_Py");
+    return strstr(basename(code->map.path), "python") || !*symbol ||
+           text_starts_with(symbol, "Py") || text_starts_with(symbol, "_Py");
 }
 
 static void add_calls(const struct stack_mixer *mixer, size_t first, size_t end)
@@ -149,7 +145,7 @@ static void add_calls(const struct stack_mixer *mixer, size_t first, size_t end)
         space_name_address(native->space, native->chain->addresses[i], native->time_ns,
                            mixer->names);
         /* With PYTHONPERFSUPPORT, each Python function has a trampoline of its own name. */
-        mixer->names->count -= has_prefix(vec_last(mixer->names)->function, "py::");
+        mixer->names->count -= text_starts_with(vec_last(mixer->names)->function, "py::");
     }
 }
 
@@ -190,7 +186,7 @@ static void add_python_frames(const struct stack_mixer *mixer, const struct pyth
             const size_t call = call_with_marker(native->chain, frame->marker);
             uint64_t sampled = instruction;
             const enum stack_fit fit =
-                native->is_still ? FIT_LINE : fit_frame(native, frame, &sampled);
+                native->is_blocked ? FIT_LINE : fit_frame(native, frame, &sampled);
             /* A frame with a callee must be on the line that called it. */
             const bool agrees = call < calls && call <= next_evaluator(native, next) &&
                                 fit >= (is_innermost ? FIT_FUNCTION : FIT_LINE);

@@ -15,7 +15,7 @@ struct native_stack {
     const struct call_chain *chain;
     int64_t time_ns;
     const struct stack_copy *copy; /* from which the chain was made; or null */
-    bool is_still;                 /* the thread has not run since, so only markers need to agree */
+    bool is_blocked;               /* the thread has not run since, so only markers need to agree */
 };
 
 /* The index of the innermost call that evaluates Python code, or else the number of calls. */

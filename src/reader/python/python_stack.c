@@ -81,7 +81,9 @@ static bool has_returned(struct python_heap *heap, const struct python_frame *fr
             opcode == heap->at.opcode_return_generator);
 }
 
-/* 3.11 stays at a return instruction while it frees the locals, so `skips_returned` may be needed.
+/*
+ * A frame that has returned spoils the copy, unless `skips_returned` is set. That is the last
+ * resort, as 3.11 stays at a return instruction for as long as it frees the locals.
  */
 static bool resolve_frames(struct python_stack *stack, struct python_runtime *runtime,
                            const struct frame_copies *copies, bool skips_returned)

@@ -20,6 +20,12 @@ pid_t process_access_tid(struct process_access *access, pid_t inner_tid)
                : inner_tid;
 }
 
+bool process_access_stat(struct process_access *access, pid_t inner_tid, struct proc_stat *status)
+{
+    const pid_t tid = inner_tid > 0 ? process_access_tid(access, inner_tid) : 0;
+    return tid && procfs_stat(access->pid, tid, status);
+}
+
 /* For a thread whose `syscall` file cannot be read. */
 static struct thread_wait read_state_only(pid_t pid, pid_t tid, int error)
 {
@@ -136,8 +142,7 @@ static pid_t mutex_owner(const struct __pthread_mutex_s *mutex, const struct thr
     return call_fits && word_fits && count_fits && rest_fits ? mutex->__owner : 0;
 }
 
-pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait,
-                          struct proc_stat *status)
+pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait)
 {
     struct __pthread_mutex_s mutex;
     if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t))
@@ -145,10 +150,14 @@ pid_t blocked_find_holder(struct process_access *access, const struct thread_wai
     const size_t size = process_memory_read(access->pid, wait->arguments[0], &mutex, sizeof mutex);
     if (!size && (errno == EPERM || errno == ENOSYS))
         access->memory_error = errno;
+    return size == sizeof mutex ? mutex_owner(&mutex, wait) : 0;
+}
 
-    const pid_t holder = size == sizeof mutex ? mutex_owner(&mutex, wait) : 0;
-    const pid_t tid = holder > 0 ? process_access_tid(access, holder) : 0;
-    return tid && procfs_stat(access->pid, tid, status) ? holder : 0;
+static pid_t find_living_holder(struct process_access *access, const struct thread_wait *wait)
+{
+    struct proc_stat status;
+    const pid_t holder = blocked_find_holder(access, wait);
+    return process_access_stat(access, holder, &status) ? holder : 0;
 }
 
 struct mutex_waiter {
@@ -161,7 +170,6 @@ struct mutex_waiter {
 void blocked_fill_snapshot(struct process_access *access, struct snapshot *snapshot,
                            struct catalog *catalog)
 {
-    struct proc_stat status;
     VEC(struct mutex_waiter) waiters = {0};
     VEC_EACH (thread, &snapshot->threads) {
         const char state = thread->kernel_state;
@@ -172,7 +180,7 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
         if (wait.state != WAIT_BLOCKED || wait.error || (wait.call < 0 && state != 'D'))
             continue;
         thread->waits_in = catalog_name(catalog, call_name(&wait).text, SIZE_MAX);
-        if (blocked_find_holder(access, &wait, &status))
+        if (blocked_find_holder(access, &wait))
             vec_push(&waiters,
                      (struct mutex_waiter){thread, tid, wait,
                                            procfs_schedstat(access->pid, tid).timeslices});
@@ -183,7 +191,7 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
      * So a holder counts only if its waiter stayed blocked while all the holders were read.
      */
     VEC_EACH (waiter, &waiters)
-        waiter->thread->holder_tid = blocked_find_holder(access, &waiter->wait, &status);
+        waiter->thread->holder_tid = find_living_holder(access, &waiter->wait);
     VEC_EACH (waiter, &waiters)
         if (!blocked_is_in_wait(access, waiter->tid, &waiter->wait) ||
             procfs_schedstat(access->pid, waiter->tid).timeslices != waiter->timeslices)

@@ -10,15 +10,17 @@
 /* A process to inspect, and what the kernel has refused to show of it. */
 struct process_access {
     pid_t pid;
-    bool in_other_pid_namespace; /* it is in another PID namespace */
-    struct map outer_tids;       /* see procfs_outer_tid */
-    int syscall_error;           /* the errno from reading its `syscall` files, or zero */
-    int64_t retry_ns;            /* after that error, those files are left alone until then */
-    int memory_error;            /* the errno of process_vm_readv */
+    bool in_other_pid_namespace;
+    struct map outer_tids; /* see procfs_outer_tid */
+    int syscall_error;     /* the errno from reading its `syscall` files, or zero */
+    int64_t retry_ns;      /* after that error, those files are left alone until then */
+    int memory_error;      /* the errno of process_vm_readv */
 };
 
 /* Translates a thread's id from the process's PID namespace to ours. Zero if that fails. */
 pid_t process_access_tid(struct process_access *access, pid_t inner_tid);
+/* False if the process has no such thread. */
+bool process_access_stat(struct process_access *access, pid_t inner_tid, struct proc_stat *status);
 
 enum wait_state { WAIT_GONE, WAIT_RUNNABLE, WAIT_BLOCKED }; /* WAIT_GONE: the thread has ended */
 
@@ -34,9 +36,8 @@ struct thread_wait blocked_read_wait(struct process_access *access, pid_t tid);
 /* Whether the thread is now in the same call as `wait`, with the same arguments. */
 bool blocked_is_in_wait(struct process_access *access, pid_t tid, const struct thread_wait *wait);
 
-/* Returns the mutex holder's id in its own PID namespace, and fills `status`; or returns zero. */
-pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait,
-                          struct proc_stat *status);
+/* The thread that the awaited mutex names as its holder, in its own PID namespace; or zero. */
+pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait);
 
 /* Sets `waits_in` and `holder_tid` for the blocked threads of a snapshot that was just taken. */
 void blocked_fill_snapshot(struct process_access *access, struct snapshot *snapshot,

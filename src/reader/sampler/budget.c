@@ -20,8 +20,8 @@ void budget_add_tick(struct sampling_budget *budget, int64_t now_ns, int64_t tic
         return;
 
     const double sampling = (double)budget->sampling_ns / elapsed_ns;
-    const double rest = (double)(cpu_ns - budget->since_cpu_ns) / elapsed_ns - sampling;
-    const double load = MAX(sampling / MAX(VIEWER_SHARE - rest, MIN_SAMPLING_SHARE), 1e-3);
+    const double other = (double)(cpu_ns - budget->since_cpu_ns) / elapsed_ns - sampling;
+    const double load = MAX(sampling / MAX(VIEWER_SHARE - other, MIN_SAMPLING_SHARE), 1e-3);
     const double low = MIN(load, budget->last_load), high = MAX(load, budget->last_load);
 
     /* Two intervals must agree, as one alone may have had a burst of new threads. */

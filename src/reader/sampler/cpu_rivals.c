@@ -1,21 +1,17 @@
 #include "reader/sampler/cpu_rivals.h"
 
 #include <sched.h>
-#include <stdio.h>
+
+#include "reader/sampler/wait_objects.h"
 
 enum { RECHECK_NS = 200 * NS_PER_MS, OFTEN_READY_PERIODS = 5 };
 
-/* A rival that uses less of a CPU than this explains nothing. The true one may be hidden from us.
- */
+/* A rival that uses less of a CPU explains nothing, and the true one may be hidden from us. */
 static const double MIN_RIVAL_SHARE = 0.15;
 
-static void set_rival(struct thread_waits *waits, enum wait_type type, pid_t id, const char *object,
-                      const char *detail)
+static void set_rival(struct sampled_thread *thread, struct wait rival)
 {
-    snprintf(waits->rival_object, sizeof waits->rival_object, "%.63s", object);
-    snprintf(waits->rival_detail, sizeof waits->rival_detail, "%.63s", detail ? detail : "");
-    waits->rival = (struct wait){waits->rival_object, detail ? waits->rival_detail : NULL, id,
-                                 .type = (uint16_t)type};
+    thread->waits.rival = catalog_wait(thread->process->sampler->paths.catalog, rival);
 }
 
 static struct short_text format_cpus(double count)
@@ -38,7 +34,7 @@ static bool is_throttled(struct sampled_process *process)
     return known->is_throttled;
 }
 
-/* A thread of the program that uses most of this CPU. Other processes of one name count as one. */
+/* A thread of the program that takes most of this CPU. Processes of one name are one program. */
 static const struct runnable_thread *main_rival(const struct sampled_thread *thread, int cpu)
 {
     const struct run_queues *const queues = &thread->process->sampler->wait_caches.run_queues;
@@ -59,8 +55,8 @@ static const struct runnable_thread *main_rival(const struct sampled_thread *thr
     return rival;
 }
 
-/* With only one thread too many, it says more to name the rival. */
-static bool find_crowd(struct sampled_thread *thread)
+/* Returns false if there is just one thread too many, since it then says more to name the rival. */
+static bool blame_thread_count(struct sampled_thread *thread)
 {
     cpu_set_t allowed;
     if (sched_getaffinity(thread->tid, sizeof allowed, &allowed) != 0)
@@ -71,41 +67,35 @@ static bool find_crowd(struct sampled_thread *thread)
                 CPU_ISSET((size_t)each->cpu, &allowed);
     if (busy <= CPU_COUNT(&allowed) + 1)
         return false;
-    set_rival(&thread->waits, WAIT_ON_CPU_CROWD, 0, format_short("%d busy threads", busy).text,
-              format_cpus(CPU_COUNT(&allowed)).text);
+    set_rival(thread,
+              (struct wait){format_short("%d busy threads", busy).text,
+                            format_cpus(CPU_COUNT(&allowed)).text, .type = WAIT_ON_CPU_CROWD});
     return true;
-}
-
-static void name_own_thread(struct sampled_thread *thread, pid_t outer_tid)
-{
-    const struct sampled_process *const process = thread->process;
-    const pid_t pid = process->access.pid;
-    const pid_t tid =
-        process->access.in_other_pid_namespace ? procfs_inner_id(pid, outer_tid) : outer_tid;
-    struct proc_stat status;
-    char name[LIMIT_METADATA_BYTES + 1];
-    const char *const task = tasks_describe_thread(&process->tasks, tid, name);
-    if (procfs_stat(pid, outer_tid, &status))
-        set_rival(&thread->waits, WAIT_ON_CPU_THREAD, tid, *name ? name : status.name, task);
 }
 
 static void find_rival(struct sampled_thread *thread)
 {
     struct sampled_process *const process = thread->process;
-    struct proc_stat status;
+    const pid_t pid = process->access.pid;
     if (is_throttled(process)) {
-        set_rival(&thread->waits, WAIT_ON_CPU_QUOTA, 0, format_cpus(process->waits.quota.cpus).text,
-                  NULL);
+        set_rival(thread, (struct wait){format_cpus(process->waits.quota.cpus).text,
+                                        .type = WAIT_ON_CPU_QUOTA});
         return;
     }
     run_queues_refresh(&process->sampler->wait_caches.run_queues, process->sampler->now_ns);
+    struct proc_stat status;
     const struct runnable_thread *const rival =
-        procfs_stat(process->access.pid, thread->tid, &status) ? main_rival(thread, status.cpu)
-                                                               : NULL;
-    if (rival && rival->pid != process->access.pid)
-        set_rival(&thread->waits, WAIT_ON_CPU_PROCESS, rival->pid, rival->name, NULL);
-    else if (rival && !find_crowd(thread))
-        name_own_thread(thread, rival->tid);
+        procfs_stat(pid, thread->tid, &status) ? main_rival(thread, status.cpu) : NULL;
+    if (rival && rival->pid != pid) {
+        set_rival(thread,
+                  (struct wait){rival->name, .id = rival->pid, .type = WAIT_ON_CPU_PROCESS});
+    } else if (rival && !blame_thread_count(thread)) {
+        const pid_t tid =
+            process->access.in_other_pid_namespace ? procfs_inner_id(pid, rival->tid) : rival->tid;
+        const struct wait wait = wait_on_thread(process, WAIT_ON_CPU_THREAD, tid);
+        if (wait.object)
+            set_rival(thread, wait);
+    }
 }
 
 const struct path *cpu_rivals_add_to_stack(struct sampled_thread *thread, const struct path *stack)

@@ -6,22 +6,20 @@
 #include <unistd.h>
 
 #include "symbols/code_maps.h"
+#include "util/text.h"
 
 /* A thread that waits on more descriptors than this is an event loop. */
 enum { MAX_DESCRIPTORS = 8, MAX_SHELLS = 3 };
 
 /* A new process for each request would make a new stack each time, so its PID is left out. */
 static const int64_t MIN_AGE_FOR_PID_NS = 1000 * NS_PER_MS;
-static const int64_t SERVER_EPOLL_RECHECK_NS = 2000 * NS_PER_MS;
+
+/* The kernel locks an epoll set while it lists it, so a larger one is read less often. */
+enum { EVENT_LOOP_RECHECK_NS = 2000 * NS_PER_MS, EVENT_LOOP_NS_PER_BYTE = 200000 };
 
 static const char *intern(const struct sampled_process *process, const char *text)
 {
     return catalog_name(process->sampler->paths.catalog, text, SIZE_MAX);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* system and popen start a shell, which starts the program that matters. */
@@ -30,7 +28,7 @@ static pid_t look_through_shells(pid_t pid, struct proc_stat *status)
     for (int depth = 0; procfs_stat(pid, 0, status); depth++) {
         const char *const name = status->name;
         const bool is_shell = strcmp(name, "sh") == 0 || strcmp(name, "bash") == 0;
-        pids children = is_shell && depth < MAX_SHELLS ? process_children(pid, pid) : (pids){0};
+        pids children = is_shell && depth < MAX_SHELLS ? procfs_children(pid, pid) : (pids){0};
         const pid_t only = children.count == 1 ? children.items[0] : 0;
         vec_free(&children);
         if (!only)
@@ -56,7 +54,7 @@ struct wait wait_on_child(const struct sampled_thread *thread, pid_t child)
     const struct sampled_process *const process = thread->process;
     if (child > 0 && !process->access.in_other_pid_namespace)
         return on_named_child(process, child);
-    pids children = process_children(process->access.pid, thread->tid);
+    pids children = procfs_children(process->access.pid, thread->tid);
     const struct wait wait = children.count == 1 ? on_named_child(process, children.items[0])
                                                  : (struct wait){.type = WAIT_ON_CHILD};
     vec_free(&children);
@@ -72,7 +70,7 @@ static struct wait on_pipe(const struct sampled_process *process, const char *wo
     struct proc_stat status;
     if (!owner || owner == pid || !procfs_stat(owner, 0, &status))
         return wait;
-    if (status.ppid == pid && !processes_run_same_program(pid, owner)) {
+    if (status.ppid == pid && !procfs_is_same_program(pid, owner)) {
         wait = on_named_child(process, owner);
         wait.detail = intern(process, words);
     } else {
@@ -97,7 +95,7 @@ static struct wait on_socket(const struct sampled_process *process, const char *
                          .type = types[facts.role]};
 }
 
-/* What comes from a terminal, a device or a FIFO is new work, and no answer. */
+/* Input from a terminal, a device or a FIFO is new work, so it does not count as file I/O. */
 static struct wait on_path(const struct sampled_process *process, const char *link,
                            const char *path, bool is_output)
 {
@@ -122,15 +120,15 @@ struct wait wait_on_descriptor(struct sampled_process *process, int fd, bool is_
     struct wait wait = {.type = WAIT_ON_EVENTS};
     if (*target == '/')
         wait = on_path(process, link.text, target, is_output);
-    else if (starts_with(target, "socket:"))
+    else if (text_starts_with(target, "socket:"))
         wait = on_socket(process, link.text, inode);
-    else if (starts_with(target, "pipe:"))
+    else if (text_starts_with(target, "pipe:"))
         wait = on_pipe(process, "a pipe", (struct pipe_end){inode, is_output ? S_IRUSR : S_IWUSR});
     wait.is_output = is_output;
     return wait;
 }
 
-/* Whatever can bring a request comes first. A pipe that only wakes the loop says nothing. */
+/* A socket that can bring a request ranks highest. A pipe within the process ranks lowest. */
 static int rank_in_set(const struct wait *wait)
 {
     if (wait->type == WAIT_ON_LISTENER || (wait->type == WAIT_ON_CLIENT && !wait->is_output))
@@ -187,10 +185,10 @@ struct wait wait_on_select(struct sampled_process *process, const uint64_t argum
 /* Its fdinfo file has a line "tfd: 5 events: 19 ..." for each descriptor. */
 struct wait wait_on_epoll(struct sampled_process *process, int fd)
 {
-    struct process_waits *const known = &process->waits;
+    int64_t *const recheck_ns = MAP_GET(int64_t, &process->waits.event_loops, fd);
     const int64_t now_ns = timebase_now();
     const struct wait events = {.type = WAIT_ON_EVENTS};
-    if (fd == known->server_epoll && now_ns - known->server_epoll_ns < SERVER_EPOLL_RECHECK_NS)
+    if (now_ns < *recheck_ns)
         return events;
 
     struct pollfd set[MAX_DESCRIPTORS + 1];
@@ -199,12 +197,12 @@ struct wait wait_on_epoll(struct sampled_process *process, int fd)
     /* An edge-triggered loop asks for output all the time, so the events say nothing. */
     for (char *at = text.items; count < LENGTH(set) && (at = strstr(at, "tfd:")); count++)
         set[count] = (struct pollfd){(int)strtol(at + strlen("tfd:"), &at, 10), .events = POLLIN};
+    const int64_t size = (int64_t)text.count;
     vec_free(&text);
 
     const struct wait wait = count ? on_set(process, set, count) : events;
     if (count <= MAX_DESCRIPTORS && wait.type != WAIT_ON_LISTENER)
         return wait;
-    known->server_epoll = fd;
-    known->server_epoll_ns = now_ns;
+    *recheck_ns = now_ns + EVENT_LOOP_RECHECK_NS + size * EVENT_LOOP_NS_PER_BYTE;
     return events;
 }

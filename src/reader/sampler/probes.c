@@ -14,9 +14,9 @@ enum {
     /* What a thread pays for a probe, and for each context switch during it. */
     PROBE_COST_NS = 40000,
     SWITCH_COST_NS = 1500,
-    /* A thread is left alone for this many times what its last probe cost it. */
-    REST_FACTOR = 300,
-    MAX_REST_NS = 200 * NS_PER_MS,
+    /* The pause until a thread's next probe is this many times what the last one cost it. */
+    PAUSE_FACTOR = 300,
+    MAX_PAUSE_NS = 200 * NS_PER_MS,
 };
 
 struct probe {
@@ -31,10 +31,10 @@ bool probes_cover(const struct sampled_thread *thread)
                                             : thread->switches.is_high;
 }
 
-static void rest(struct sampled_thread *thread, int64_t cost_ns)
+static void delay_next_probe(struct sampled_thread *thread, int64_t cost_ns)
 {
     thread->next_probe_ns =
-        thread->process->sampler->now_ns + MIN(cost_ns * REST_FACTOR, MAX_REST_NS);
+        thread->process->sampler->now_ns + MIN(cost_ns * PAUSE_FACTOR, MAX_PAUSE_NS);
 }
 
 /*
@@ -61,7 +61,7 @@ static void finish_probe(struct probe *probe)
         samples_add_probe(thread, &record.stack, time_ns);
     const double switches =
         thread->switches.per_second * (double)(now_ns - probe->opened_ns) / NS_PER_SECOND;
-    rest(thread, PROBE_COST_NS + (int64_t)(switches * SWITCH_COST_NS));
+    delay_next_probe(thread, PROBE_COST_NS + (int64_t)(switches * SWITCH_COST_NS));
 }
 
 static void take_interrupts(struct sampler *sampler)
@@ -78,7 +78,7 @@ static void take_interrupts(struct sampler *sampler)
             continue;
         if (answer.error) {
             refusals_add(*process, REFUSED_INTERRUPT, answer.error);
-            rest(thread, MAX_REST_NS);
+            delay_next_probe(thread, MAX_PAUSE_NS);
             continue;
         }
         const int64_t age_ns = clock_read_ns(CLOCK_MONOTONIC) - answer.request.time_ns;

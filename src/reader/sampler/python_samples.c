@@ -24,8 +24,8 @@ struct python_process {
     char *problem; /* says that its version is not supported; or null */
     struct python_runtime runtime;
     int64_t listed_ns;
-    struct python_stack still; /* of the thread last seen blocked */
-    bool has_still;
+    struct python_stack blocked; /* of the thread last seen blocked */
+    bool has_blocked;
 };
 
 struct python_reading {
@@ -62,7 +62,7 @@ void python_free_process(struct sampled_process *process)
         *thread->row->python_name = '\0';
     }
     runtime_close(&python->runtime);
-    vec_free(&python->still.frames);
+    vec_free(&python->blocked.frames);
     free(python->problem);
     free(python);
     process->python = NULL;
@@ -191,11 +191,11 @@ void python_follow_ring(struct sampled_thread *thread)
         add_reading(thread, sample_ns + thread->process->sampler->perf_shift_ns);
 }
 
-void python_read_still(struct sampled_thread *thread)
+void python_read_blocked(struct sampled_thread *thread)
 {
     struct python_process *const python = thread->process->python;
     if (python_is_readable(thread->process))
-        python->has_still = read_stack(thread, &python->still);
+        python->has_blocked = read_stack(thread, &python->blocked);
 }
 
 static bool is_usable(const struct sampled_thread *thread, const struct python_reading *reading)
@@ -234,7 +234,7 @@ static const struct python_stack *choose_reading(const struct sampled_thread *th
     return best;
 }
 
-/* No reading may have caught a short function, but the newest in its caller still says much. */
+/* If no reading has caught the sampled function, the newest one in a caller gives the callers. */
 static struct python_stack choose_callers(const struct sampled_thread *thread,
                                           const struct native_stack *native,
                                           const struct path *task)
@@ -278,7 +278,7 @@ const struct path *python_running_stack(struct sampled_thread *thread, struct ta
                                         const struct call_chain *chain, int64_t time_ns)
 {
     struct sampled_process *const process = thread->process;
-    const struct native_stack native = {&process->space, chain, time_ns, copy, .is_still = false};
+    const struct native_stack native = {&process->space, chain, time_ns, copy, .is_blocked = false};
     discover(process, chain, time_ns);
     if (!python_is_readable(process))
         return add_stack(process, task, &native, NULL);
@@ -290,12 +290,12 @@ const struct path *python_running_stack(struct sampled_thread *thread, struct ta
     return add_stack(process, task, &native, &callers);
 }
 
-const struct path *python_still_stack(struct sampled_thread *thread, struct task_at task,
-                                      const struct call_chain *chain, int64_t time_ns)
+const struct path *python_blocked_stack(struct sampled_thread *thread, struct task_at task,
+                                        const struct call_chain *chain, int64_t time_ns)
 {
     struct sampled_process *const process = thread->process;
     const struct python_process *const python = process->python;
-    const struct native_stack native = {&process->space, chain, time_ns, .is_still = true};
+    const struct native_stack native = {&process->space, chain, time_ns, .is_blocked = true};
     if (discover(process, chain, time_ns))
         return NULL;
     /* A thread of C has entered Python since the last list was made. */
@@ -304,7 +304,8 @@ const struct path *python_still_stack(struct sampled_thread *thread, struct task
         thread->python->backoff_ns = 0;
         return NULL;
     }
-    return add_stack(process, task, &native, python && python->has_still ? &python->still : NULL);
+    return add_stack(process, task, &native,
+                     python && python->has_blocked ? &python->blocked : NULL);
 }
 
 void python_name_threads(struct sampled_process *process)
@@ -340,8 +341,8 @@ struct wait python_gil_wait(const struct sampled_thread *thread, const struct th
     if (!holder || holder == waiter)
         return (struct wait){.type = WAIT_ON_GIL};
     const pid_t tid = *(const pid_t *)map_key(holder);
-    python_stack_read(&python->still, &python->runtime, holder);
-    const char *const function = own_function(&python->still);
+    python_stack_read(&python->blocked, &python->runtime, holder);
+    const char *const function = own_function(&python->blocked);
     const struct sampled_thread *const sampled =
         MAP_FIND(struct sampled_thread, &process->threads, tid);
     if (!sampled)

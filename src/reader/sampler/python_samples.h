@@ -17,16 +17,16 @@ void python_free_thread(struct sampled_thread *thread);
 
 /* Reads the thread's frames if its ring has a sample that is newer than the last reading. */
 void python_follow_ring(struct sampled_thread *thread);
-/* Reads the frames of a thread that is blocked or stopped, for python_still_stack. */
-void python_read_still(struct sampled_thread *thread);
+/* Reads the frames of a thread that is blocked, for python_blocked_stack. */
+void python_read_blocked(struct sampled_thread *thread);
 
-/* These stand for stack_paths_add, and are the same for a stack that has no Python in it. */
+/* Like stack_paths_add, but with the Python frames, if the stack has any. */
 const struct path *python_running_stack(struct sampled_thread *thread, struct task_at task,
                                         const struct stack_copy *copy,
                                         const struct call_chain *chain, int64_t time_ns);
 /* Null if the frames could not be read the first time, and both steps should be taken again. */
-const struct path *python_still_stack(struct sampled_thread *thread, struct task_at task,
-                                      const struct call_chain *chain, int64_t time_ns);
+const struct path *python_blocked_stack(struct sampled_thread *thread, struct task_at task,
+                                        const struct call_chain *chain, int64_t time_ns);
 
 /* WAIT_ON_GIL, with its holder if it has one now; or no wait. Its text must be copied at once. */
 struct wait python_gil_wait(const struct sampled_thread *thread, const struct thread_wait *wait);

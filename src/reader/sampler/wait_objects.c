@@ -22,14 +22,21 @@ static bool read_target(const struct sampled_thread *thread, uint64_t address, v
     return address && process_memory_read(thread->process->access.pid, address, into, size) == size;
 }
 
-/* Negative if there is none. */
+/* Reads seconds and a fraction, which is in units of `unit_ns`. Negative if there is no time. */
+static int64_t read_time_ns(const struct sampled_thread *thread, uint64_t address, int64_t unit_ns)
+{
+    struct {
+        uint64_t seconds, fraction;
+    } time;
+    return read_target(thread, address, &time, sizeof time) && time.seconds < UINT32_MAX &&
+                   time.fraction < NS_PER_SECOND
+               ? (int64_t)time.seconds * NS_PER_SECOND + (int64_t)time.fraction * unit_ns
+               : -1;
+}
+
 static int64_t read_timespec_ns(const struct sampled_thread *thread, uint64_t address)
 {
-    struct timespec time;
-    return read_target(thread, address, &time, sizeof time) && time.tv_sec >= 0 &&
-                   time.tv_sec < UINT32_MAX && time.tv_nsec >= 0 && time.tv_nsec < NS_PER_SECOND
-               ? time.tv_sec * NS_PER_SECOND + time.tv_nsec
-               : -1;
+    return read_time_ns(thread, address, 1);
 }
 
 static void set_timeout(struct sampled_thread *thread, int64_t timeout_ns)
@@ -50,12 +57,10 @@ static void set_futex_deadline(struct sampled_thread *thread, const struct threa
     thread->waits.deadline_ns = timebase_now() + (time_ns - clock_read_ns(clock));
 }
 
-/* `tid` is in the process's own PID namespace. Without such a thread, the wait has no object. */
-static struct wait on_thread(struct sampled_process *process, enum wait_type type, pid_t tid)
+struct wait wait_on_thread(struct sampled_process *process, enum wait_type type, pid_t tid)
 {
     struct proc_stat status;
-    const pid_t outer_tid = tid > 0 ? process_access_tid(&process->access, tid) : 0;
-    if (!outer_tid || !procfs_stat(process->access.pid, outer_tid, &status))
+    if (!process_access_stat(&process->access, tid, &status))
         return (struct wait){.type = (uint16_t)type};
     char name[LIMIT_METADATA_BYTES + 1];
     const char *const task = tasks_describe_thread(&process->tasks, tid, name);
@@ -87,7 +92,7 @@ static pid_t rwlock_writer(const struct sampled_thread *thread, const struct thr
                : 0;
 }
 
-/* All of them wait on a futex, so only the function that was called tells them apart. */
+/* Locks, barriers and conditions all wait on a futex, so only libc's function tells them apart. */
 static enum wait_type futex_type(const struct path *stack)
 {
     static const struct {
@@ -106,7 +111,7 @@ static enum wait_type futex_type(const struct path *stack)
         if (!(stack = stack->key.parent))
             break;
     }
-    return WAIT_ON_CONDITION;
+    return WAIT_ON_UNKNOWN;
 }
 
 static struct wait on_futex(struct sampled_thread *thread, const struct thread_wait *call)
@@ -115,23 +120,24 @@ static struct wait on_futex(struct sampled_thread *thread, const struct thread_w
     const struct wait gil = python_gil_wait(thread, call);
     if (gil.type)
         return gil;
-    struct proc_stat status;
-    const pid_t holder = blocked_find_holder(&process->access, call, &status);
+    const pid_t holder = blocked_find_holder(&process->access, call);
     const enum wait_type type = holder ? WAIT_ON_MUTEX : futex_type(thread->sleep.calls);
-    if (type == WAIT_ON_MUTEX || type == WAIT_ON_RWLOCK)
-        return on_thread(process, type,
-                         type == WAIT_ON_MUTEX ? holder : rwlock_writer(thread, call));
+    if (type == WAIT_ON_MUTEX)
+        return wait_on_thread(process, type, holder);
+    if (type == WAIT_ON_RWLOCK)
+        return wait_on_thread(process, type, rwlock_writer(thread, call));
 
     set_futex_deadline(thread, call);
     thread->waits.needs_waker = call->arguments[1] & FUTEX_PRIVATE_FLAG;
-    if (thread->waits.needs_waker)
+    if (type != WAIT_ON_UNKNOWN)
         return (struct wait){.type = (uint16_t)type};
-    /* A join waits for the kernel to clear the thread's id. */
-    const struct wait join = on_thread(process, WAIT_ON_JOIN, (pid_t)call->arguments[2]);
-    return join.object ? join : (struct wait){.type = (uint16_t)type};
+    /* A join has no name in a stripped libc. It waits on a shared futex that holds the tid. */
+    const pid_t joined = thread->waits.needs_waker ? 0 : (pid_t)call->arguments[2];
+    const struct wait join = wait_on_thread(process, WAIT_ON_JOIN, joined);
+    return join.object ? join : (struct wait){.type = WAIT_ON_CONDITION};
 }
 
-/* The length keeps three bits, rounded up, so that random delays make few distinct stacks. */
+/* The length is rounded up to three significant bits, so that random delays make few stacks. */
 static struct wait on_clock(int64_t length_ns)
 {
     enum { TIMER_SLACK_US = 50 };
@@ -153,7 +159,8 @@ static struct wait on_named_file(const struct sampled_thread *thread, uint64_t a
         .type = WAIT_ON_FILE};
 }
 
-static struct wait on_set(struct sampled_thread *thread, struct wait wait, int64_t timeout_ns)
+/* An empty set of descriptors is a sleep only if it has a timeout. */
+static struct wait with_timeout(struct sampled_thread *thread, struct wait wait, int64_t timeout_ns)
 {
     set_timeout(thread, timeout_ns);
     return wait.type == WAIT_ON_SLEEP && timeout_ns < 0 ? (struct wait){.type = WAIT_ON_EVENTS}
@@ -190,28 +197,29 @@ static struct wait on_call(struct sampled_thread *thread, const struct thread_wa
     case SYS_waitid:
         return wait_on_child(thread, arguments[0] == P_PID ? (pid_t)arguments[1] : 0);
     case SYS_ppoll:
-        return on_set(thread, wait_on_poll(process, arguments[0], (uint32_t)arguments[1]),
-                      read_timespec_ns(thread, arguments[2]));
+        return with_timeout(thread, wait_on_poll(process, arguments[0], (uint32_t)arguments[1]),
+                            read_timespec_ns(thread, arguments[2]));
     case SYS_pselect6:
-        return on_set(thread, wait_on_select(process, arguments),
-                      read_timespec_ns(thread, arguments[4]));
+        return with_timeout(thread, wait_on_select(process, arguments),
+                            read_timespec_ns(thread, arguments[4]));
     case SYS_epoll_pwait2:
-        return on_set(thread, wait_on_epoll(process, fd), read_timespec_ns(thread, arguments[3]));
+        return with_timeout(thread, wait_on_epoll(process, fd),
+                            read_timespec_ns(thread, arguments[3]));
 #ifdef __x86_64__
     case SYS_open: case SYS_rename: case SYS_unlink:
         return on_named_file(thread, arguments[0]);
     case SYS_poll:
-        return on_set(thread, wait_on_poll(process, arguments[0], (uint32_t)arguments[1]),
-                      (int)arguments[2] * NS_PER_MS);
+        return with_timeout(thread, wait_on_poll(process, arguments[0], (uint32_t)arguments[1]),
+                            (int)arguments[2] * NS_PER_MS);
     case SYS_select:
-        return on_set(thread, wait_on_select(process, arguments),
-                      read_timespec_ns(thread, arguments[4]));
+        return with_timeout(thread, wait_on_select(process, arguments),
+                            read_time_ns(thread, arguments[4], NS_PER_US));
     case SYS_pause:
         return (struct wait){.type = WAIT_ON_EVENTS};
     case SYS_epoll_wait:
 #endif
     case SYS_epoll_pwait:
-        return on_set(thread, wait_on_epoll(process, fd), (int)arguments[3] * NS_PER_MS);
+        return with_timeout(thread, wait_on_epoll(process, fd), (int)arguments[3] * NS_PER_MS);
     case SYS_rt_sigsuspend: case SYS_rt_sigtimedwait: case SYS_msgrcv: case SYS_mq_timedreceive:
     case SYS_restart_syscall:
         return (struct wait){.type = WAIT_ON_EVENTS};

@@ -13,7 +13,7 @@ struct wait_caches {
     struct run_queues run_queues;
 };
 
-/* Stacks are only compared here, so they need not be kept from the catalog's collection. */
+/* The address of a stack's path. It is only compared, so the catalog may free the path. */
 typedef uintptr_t stack_id;
 
 /* From a thread's wakeup until its next sleep. */
@@ -26,10 +26,8 @@ struct awake_period {
 struct process_waits {
     VEC(struct awake_period) periods; /* the latest that have ended, in a ring */
     size_t oldest_period;
-    struct map objects; /* a hash of each distinct thing that it has waited on */
-
-    int server_epoll;        /* an epoll descriptor that was found to bring work, */
-    int64_t server_epoll_ns; /* and when; reading a large set is slow */
+    struct map objects;     /* a set of the distinct things that it has waited on */
+    struct map event_loops; /* by epoll descriptor, until when it counts as an event loop's */
 
     struct cpu_quota quota;
     int64_t quota_ns; /* when that was read */
@@ -60,13 +58,10 @@ struct thread_waits {
     bool needs_waker;    /* a thread of the process will end it, and nothing says which */
 
     struct wait_history histories[4];
-    struct awake_period
-        unexplained;            /* bounds on the time of a wakeup whose waker is still sought */
-    struct schedstat schedstat; /* when a waker was last sought */
+    struct awake_period unexplained; /* the time range of a wakeup whose waker is still sought */
+    struct schedstat schedstat;      /* when a waker was last sought */
 
-    /* Who has its CPU. The wait's text is in the two arrays. */
-    struct wait rival;
-    char rival_object[64], rival_detail[64];
+    struct wait rival;          /* who has its CPU */
     int64_t rival_ns, ready_ns; /* when that was looked up; the time of its last ready sample */
 };
 
@@ -81,4 +76,5 @@ static inline void process_waits_free(struct process_waits *waits)
 {
     vec_free(&waits->periods);
     map_free(&waits->objects);
+    map_free(&waits->event_loops);
 }

@@ -79,12 +79,16 @@ static int64_t run_delay_ns(struct sampled_thread *thread)
                      MAX(amount_subtract(now.timeslices, before.timeslices), 1));
 }
 
-static void consider(struct waker_guess *best, const struct awake_period *wakeup,
-                     const struct awake_period *other, pid_t tid, bool is_barrier)
+/* Keeps the thread that woke last, of those that were awake at the wakeup. */
+static void consider_waker(struct waker_guess *best, const struct awake_period *wakeup,
+                           const struct awake_period *other, pid_t tid, bool is_barrier)
 {
     const bool overlaps = other->from_ns <= wakeup->until_ns &&
                           (!other->until_ns || other->until_ns >= wakeup->from_ns);
-    /* A thread that waited in the same place is fed too. At a barrier, the last to come is not. */
+    /*
+     * A thread that last slept in the same stack is another consumer, and not the waker. At a
+     * barrier the waker is such a thread too, but one that was awake already.
+     */
     const bool is_peer =
         other->woke_in == wakeup->woke_in && (!is_barrier || other->from_ns >= wakeup->from_ns);
     const int64_t awake_ns = wakeup->until_ns - other->from_ns;
@@ -102,10 +106,10 @@ static struct waker_guess guess_waker(struct sampled_thread *thread, bool is_bar
         return best;
     wakeup.from_ns -= WAKEUP_LATENCY_NS + 3 * run_delay_ns(thread);
     VEC_EACH (period, &log->periods)
-        consider(&best, &wakeup, period, period->tid, is_barrier);
+        consider_waker(&best, &wakeup, period, period->tid, is_barrier);
     MAP_EACH (const struct sampled_thread, other, &thread->process->threads)
         if (!other->waits.awake.until_ns && other->tracker.state != RUN_ENDED)
-            consider(&best, &wakeup, &other->waits.awake, other->id.tid, is_barrier);
+            consider_waker(&best, &wakeup, &other->waits.awake, other->id.tid, is_barrier);
     return best;
 }
 
@@ -130,8 +134,8 @@ void wakeups_tick(struct sampled_thread *thread)
 static pid_t median_waker(const struct wait_history *history)
 {
     const struct waker_guess *const a = history->wakers, *const b = a + 1, *const c = a + 2;
-    const struct waker_guess *const low = a->awake_ns < b->awake_ns ? a : b, *const high =
-                                                                                 low == a ? b : a;
+    const struct waker_guess *const low = a->awake_ns < b->awake_ns ? a : b;
+    const struct waker_guess *const high = low == a ? b : a;
     return (c->awake_ns < low->awake_ns ? low : c->awake_ns > high->awake_ns ? high : c)->tid;
 }
 

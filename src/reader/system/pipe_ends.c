@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MAX_RELATIVES = 64, MAX_DESCRIPTORS = 1024, MAX_CACHED = 4096 };
+enum { MAX_DESCRIPTORS = 1024, MAX_CACHED = 4096 };
 
 /* Ends change hands when processes fork and close them. */
 static const int64_t MAX_AGE_NS = 2000 * NS_PER_MS;
@@ -14,34 +14,6 @@ struct known_end {
     pid_t owner;
     int64_t found_ns;
 };
-
-static void add_children(pids *children, pid_t pid, pid_t tid)
-{
-    bytes text = procfs_read(pid, format_short("task/%d/children", tid).text);
-    char *at = text.items;
-    for (long child; children->count < MAX_RELATIVES && (child = strtol(at, &at, 10)) > 0;)
-        vec_push(children, (pid_t)child);
-    vec_free(&text);
-}
-
-pids process_children(pid_t pid, pid_t tid)
-{
-    pids children = {0}, threads = tid ? (pids){0} : procfs_thread_ids(pid);
-    if (tid)
-        add_children(&children, pid, tid);
-    for (size_t i = 0; i < MIN(threads.count, MAX_RELATIVES); i++)
-        add_children(&children, pid, threads.items[i]);
-    vec_free(&threads);
-    return children;
-}
-
-bool processes_run_same_program(pid_t a, pid_t b)
-{
-    struct stat x, y;
-    return stat(format_short("/proc/%d/exe", a).text, &x) == 0 &&
-           stat(format_short("/proc/%d/exe", b).text, &y) == 0 && x.st_ino == y.st_ino &&
-           x.st_dev == y.st_dev;
-}
 
 /* This reads the links and does not follow them, since a file could be on a server that hangs. */
 static bool has_end(pid_t pid, struct pipe_end end)
@@ -65,7 +37,7 @@ static bool has_end(pid_t pid, struct pipe_end end)
 
 static pid_t busiest_child_with_end(pid_t parent, struct pipe_end end)
 {
-    pids children = process_children(parent, 0);
+    pids children = procfs_children(parent, 0);
     vec_sort_by(child, &children, DESCENDING(procfs_cpu_ns(*child)));
     pid_t owner = 0;
     for (size_t i = 0; !owner && i < children.count; i++)
@@ -92,10 +64,10 @@ pid_t pipe_end_owner(struct pipe_cache *cache, pid_t pid, struct pipe_end end)
     const uint64_t key[] = {(uint64_t)pid, end.inode, end.mode};
     struct known_end *const known = MAP_GET(struct known_end, &cache->ends, key);
     const int64_t now_ns = timebase_now();
-    if (now_ns - known->found_ns > MAX_AGE_NS && budget_allows(&cache->budget, now_ns)) {
-        const int64_t begun = budget_begin();
+    if (now_ns - known->found_ns > MAX_AGE_NS && time_budget_allows(&cache->budget, now_ns)) {
+        const int64_t begun = time_budget_begin();
         *known = (struct known_end){search(pid, end), now_ns};
-        budget_end(&cache->budget, begun);
+        time_budget_end(&cache->budget, begun);
     }
     return known->owner;
 }

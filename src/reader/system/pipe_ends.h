@@ -20,9 +20,3 @@ struct pipe_end {
  * sibling. Zero if that is not known.
  */
 pid_t pipe_end_owner(struct pipe_cache *cache, pid_t pid, struct pipe_end end);
-
-/* The children of one thread, or of all if `tid` is zero. Empty if the kernel keeps no such list.
- */
-pids process_children(pid_t pid, pid_t tid);
-
-bool processes_run_same_program(pid_t a, pid_t b);

@@ -23,7 +23,8 @@ enum {
     FIELD_THREADS = 20,
     FIELD_START = 22,
     FIELD_CPU = 39,
-    READ_BYTES = 4096
+    READ_BYTES = 4096,
+    MAX_CHILDREN = 64,
 };
 
 int procfs_read_line(pid_t pid, pid_t tid, const char *name, char *line, size_t size)
@@ -124,10 +125,10 @@ pid_t procfs_newest_id(void)
     return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
-pids procfs_thread_ids(pid_t pid)
+static pids list_ids(const char *folder)
 {
     pids list = {0};
-    DIR *const dir = opendir(format_short("/proc/%d/task", pid).text);
+    DIR *const dir = opendir(folder);
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         const pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
         if (number > 0)
@@ -136,6 +137,44 @@ pids procfs_thread_ids(pid_t pid)
     if (dir)
         closedir(dir);
     return list;
+}
+
+pids procfs_process_ids(void)
+{
+    return list_ids("/proc");
+}
+
+pids procfs_thread_ids(pid_t pid)
+{
+    return list_ids(format_short("/proc/%d/task", pid).text);
+}
+
+static void add_children(pids *children, pid_t pid, pid_t tid)
+{
+    bytes text = procfs_read(pid, format_short("task/%d/children", tid).text);
+    char *at = text.items;
+    for (long child; children->count < MAX_CHILDREN && (child = strtol(at, &at, 10)) > 0;)
+        vec_push(children, (pid_t)child);
+    vec_free(&text);
+}
+
+pids procfs_children(pid_t pid, pid_t tid)
+{
+    pids children = {0}, threads = tid ? (pids){0} : procfs_thread_ids(pid);
+    if (tid)
+        add_children(&children, pid, tid);
+    for (size_t i = 0; i < MIN(threads.count, MAX_CHILDREN); i++)
+        add_children(&children, pid, threads.items[i]);
+    vec_free(&threads);
+    return children;
+}
+
+bool procfs_is_same_program(pid_t a, pid_t b)
+{
+    struct stat x, y;
+    return stat(format_short("/proc/%d/exe", a).text, &x) == 0 &&
+           stat(format_short("/proc/%d/exe", b).text, &y) == 0 && x.st_ino == y.st_ino &&
+           x.st_dev == y.st_dev;
 }
 
 pid_t procfs_inner_id(pid_t pid, pid_t tid)

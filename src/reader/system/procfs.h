@@ -45,8 +45,12 @@ strings procfs_split_arguments(const char *text, size_t size);
 /* The id that the kernel last gave to a thread or a process in our PID namespace; or zero. */
 pid_t procfs_newest_id(void);
 
-/* The ids of a process's threads. */
+pids procfs_process_ids(void);
 pids procfs_thread_ids(pid_t pid);
+/* Up to 64 children of a thread, or of any if `tid` is zero. Some kernels keep no such list. */
+pids procfs_children(pid_t pid, pid_t tid);
+
+bool procfs_is_same_program(pid_t a, pid_t b);
 
 /* The id that a thread has inside its own PID namespace, or zero. */
 pid_t procfs_inner_id(pid_t pid, pid_t tid);

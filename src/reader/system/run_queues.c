@@ -1,6 +1,5 @@
 #include "reader/system/run_queues.h"
 
-#include <dirent.h>
 #include <stdio.h>
 
 static const int64_t MIN_INTERVAL_NS = 100 * NS_PER_MS, MAX_INTERVAL_NS = 10000 * NS_PER_MS;
@@ -27,30 +26,28 @@ static void add_runnable(struct run_queues *queues, pid_t pid, double share)
 void run_queues_refresh(struct run_queues *queues, int64_t now_ns)
 {
     const int64_t elapsed_ns = now_ns - queues->taken_ns;
-    if (elapsed_ns < MIN_INTERVAL_NS || !budget_allows(&queues->budget, now_ns))
+    if (elapsed_ns < MIN_INTERVAL_NS || !time_budget_allows(&queues->budget, now_ns))
         return;
-    const int64_t begun = budget_begin();
+    const int64_t begun = time_budget_begin();
     struct map before = queues->cpu_ns;
     queues->cpu_ns = (struct map){0};
     queues->threads.count = 0;
     queues->taken_ns = now_ns;
 
-    DIR *const dir = opendir("/proc");
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        const int64_t cpu_ns = pid > 0 ? procfs_cpu_ns(pid) : -1;
+    pids all = procfs_process_ids();
+    VEC_EACH (pid, &all) {
+        const int64_t cpu_ns = procfs_cpu_ns(*pid);
         if (cpu_ns < 0)
             continue;
-        *MAP_GET(int64_t, &queues->cpu_ns, pid) = cpu_ns;
-        const int64_t *const old_ns = MAP_FIND(int64_t, &before, pid);
+        *MAP_GET(int64_t, &queues->cpu_ns, *pid) = cpu_ns;
+        const int64_t *const old_ns = MAP_FIND(int64_t, &before, *pid);
         const double share = (double)(cpu_ns - (old_ns ? *old_ns : 0)) / (double)elapsed_ns;
         if (elapsed_ns < MAX_INTERVAL_NS && share >= MIN_SHARE)
-            add_runnable(queues, pid, share);
+            add_runnable(queues, *pid, share);
     }
-    if (dir)
-        closedir(dir);
+    vec_free(&all);
     map_free(&before);
-    budget_end(&queues->budget, begun);
+    time_budget_end(&queues->budget, begun);
 }
 
 void run_queues_free(struct run_queues *queues)

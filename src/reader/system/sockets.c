@@ -40,7 +40,9 @@ static void set_address(struct socket_facts *facts, const struct endpoint *end)
     snprintf(facts->address, sizeof facts->address, is_v4 ? "%s:%u" : "[%s]:%u", host, end->port);
 }
 
-/* Linux gives even ports to connect, and odd ones to bind. That tells after a listener has closed.
+/*
+ * Linux prefers even ports for connect, and odd ones for bind. That still shows which end was
+ * accepted when its listener has been closed.
  */
 static bool is_from_connect(unsigned port)
 {
@@ -161,12 +163,13 @@ static void look_up(struct socket_cache *cache, pid_t pid, const char *link, uin
 struct socket_facts sockets_find(struct socket_cache *cache, pid_t pid, const char *link,
                                  uint64_t inode)
 {
-    if (!MAP_FIND(void, &cache->by_inode, inode) && budget_allows(&cache->budget, timebase_now())) {
-        const int64_t begun = budget_begin();
+    if (!MAP_FIND(void, &cache->by_inode, inode) &&
+        time_budget_allows(&cache->budget, timebase_now())) {
+        const int64_t begun = time_budget_begin();
         if (map_count(&cache->by_inode) > MAX_CACHED)
             map_free(&cache->by_inode);
         look_up(cache, pid, link, inode);
-        budget_end(&cache->budget, begun);
+        time_budget_end(&cache->budget, begun);
     }
     const struct socket_facts *const found = MAP_FIND(struct socket_facts, &cache->by_inode, inode);
     return found ? *found : (struct socket_facts){0};

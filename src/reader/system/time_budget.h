@@ -10,21 +10,21 @@ struct time_budget {
     int64_t spent_until_ns;
 };
 
-static inline bool budget_allows(const struct time_budget *budget, int64_t now_ns)
+static inline bool time_budget_allows(const struct time_budget *budget, int64_t now_ns)
 {
     return now_ns >= budget->spent_until_ns;
 }
 
 /* The lookup is charged its CPU time, since on a busy machine it may wait far longer than that. */
-static inline int64_t budget_begin(void)
+static inline int64_t time_budget_begin(void)
 {
     return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static inline void budget_end(struct time_budget *budget, int64_t begun)
+static inline void time_budget_end(struct time_budget *budget, int64_t begun)
 {
     const int64_t parts = 200, burst_ns = 100 * NS_PER_MS;
     const int64_t earliest_ns = timebase_now() - parts * burst_ns;
     budget->spent_until_ns =
-        MAX(budget->spent_until_ns, earliest_ns) + parts * (budget_begin() - begun);
+        MAX(budget->spent_until_ns, earliest_ns) + parts * (time_budget_begin() - begun);
 }

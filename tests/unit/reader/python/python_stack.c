@@ -27,7 +27,7 @@ static const char *stack_text(void)
     const struct python_thread *const thread = runtime_thread(&runtime, FAKE_TID);
     if (thread && python_stack_read(&stack, &runtime, thread)) {
         cr_assert_str_eq(thread->name, "loader");
-        mixed_name_frames(&(struct native_stack){.chain = &no_calls, .is_still = true}, &stack,
+        mixed_name_frames(&(struct native_stack){.chain = &no_calls, .is_blocked = true}, &stack,
                           NULL, &names);
         int length = 0;
         VEC_EACH (name, &names)
