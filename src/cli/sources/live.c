@@ -4,6 +4,7 @@
 
 #include "cli/doctor/diagnosis.h"
 #include "reader/system/timebase.h"
+#include "symbols/code_maps.h"
 
 enum { SMALL_FS_BYTES = 1 << 30, SPACE_CHECK_NS = 20 * NS_PER_MS, SPACE_DIVISOR = 8 };
 
@@ -103,7 +104,7 @@ bool live_sample_and_check(struct live *live)
 /* The list of a process's files is empty if it has ended, is the kernel's, or is another user's. */
 static bool may_inspect(pid_t pid)
 {
-    strings files = procfs_mapped_files(pid);
+    strings files = procfs_mapped_files(process_live_thread(pid));
     const bool has_files = files.count;
     strings_free(&files);
     return has_files;

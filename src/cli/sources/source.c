@@ -256,7 +256,7 @@ bool source_has_ended(const struct source *source)
                !(source->command->follows_descendants && source->alive_count);
     VEC_EACH (pid, &source->options->pids) {
         struct proc_stat status;
-        if (procfs_stat(*pid, 0, &status) && status.state != 'Z')
+        if (procfs_stat(*pid, 0, &status) && process_is_running(&status))
             return false;
     }
     return source->options->pids.count && !source->alive_count;

@@ -95,12 +95,10 @@ void unmarked_tick(struct unmarked_process *process, int64_t now_ns)
         read_program(process, &status);
 }
 
-/* The main thread is a zombie once it has ended, even while other threads go on. */
 static bool is_alive(const struct process_origin *origin, struct proc_stat *status)
 {
-    if (!procfs_stat(origin->pid, 0, status) || status->start_boot_ns != origin->start_boot_ns)
-        return false;
-    return status->state != 'Z' || status->thread_count > 1;
+    return procfs_stat(origin->pid, 0, status) && status->start_boot_ns == origin->start_boot_ns &&
+           process_is_running(status);
 }
 
 void unmarked_poll(struct unmarked_process *process, int64_t time_ns, struct update *update)

@@ -22,6 +22,12 @@ struct proc_stat {
     int64_t start_boot_ns; /* when it started, on CLOCK_BOOTTIME */
 };
 
+/* The main thread is a zombie once it has ended, even while other threads go on. */
+static inline bool process_is_running(const struct proc_stat *status)
+{
+    return status->state != 'Z' || status->thread_count > 1;
+}
+
 /* Reads a thread's one-line file. Returns zero or an errno; the line is empty on failure. */
 int procfs_read_line(pid_t pid, pid_t tid, const char *name, char *line, size_t size);
 
