@@ -94,7 +94,8 @@ static bool sleeps_often_in_each_instance(const struct wait_place *place, const 
     const struct path *const task = place->time->task;
     const struct totals ended = ended_in_life(place->owner->process, task);
     const double sleep_ns = 1e3 * wait->id;
-    if (sleep_ns <= 0 || !ended.count || (double)(ended.sum_ns / ended.count) <= 2.5 * sleep_ns)
+    if (sleep_ns <= 0 || !ended.count ||
+        (double)ended.sum_ns <= 2.5 * sleep_ns * (double)ended.count)
         return false;
     MAP_EACH (const struct task_time, other, &place->owner->tasks)
         if (other->task && other->task != task && !other->task->key.parent)
