@@ -10,17 +10,16 @@ import dataclasses
 import glob
 import os
 import re
+import shutil
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 
-import viewer
+from viewer import COLLECTOR, Viewer, running, verdict
 
 WORK = "tests/bench/work"
-COLLECTOR = {"INTEL_LIBITTNOTIFY64": os.path.abspath("libitt-top-collector.so")}
 FLOOR, MONOTONIC_FLOOR, WITHOUT_SLOW, CLANG = (
     {"INTEL_LIBITTNOTIFY64": os.path.abspath(f"tests/bench/{name}.so")}
     for name in ("floor", "floor-monotonic", "without-slow", "clang"))
@@ -51,12 +50,8 @@ class Loop:
 
 def watched():
     """At ten polls a second, which is ten times the usual."""
-    with viewer.Viewer("-d", "100ms") as screen:
-        reader = threading.Thread(target=screen.drain, args=(0.6,))
-        reader.start()
-        result = Loop("nested", COLLECTOR, 15_000_000)()
-        reader.join()
-    return result
+    with Viewer("--no-stacks", "-d", "100ms") as screen:
+        return screen.drain_during(Loop("nested", COLLECTOR, 15_000_000))[0]
 
 
 def tracy():
@@ -83,22 +78,32 @@ def keeping_slow(*work):
     return lambda: alternating([WORK, *work], WITHOUT_SLOW, COLLECTOR, 3)
 
 
-def sampled(command, settings, rounds):
-    """The command's figure with stacks sampled, its ratio to that without, and the viewer's share of a core."""
-    def run(*options):
-        with viewer.Viewer(*options) as screen:
-            screen.drain(0.2)
-            started, cpu_seconds = time.monotonic(), screen.cpu_seconds()
-            target = subprocess.Popen(command, env={**os.environ, **COLLECTOR, **settings}, stdout=subprocess.PIPE)
-            while target.poll() is None:
-                screen.drain(0.05)
-            share = (screen.cpu_seconds() - cpu_seconds) / (time.monotonic() - started)
-            return float(target.communicate()[0].split()[-1]), share
+def beside_viewer(measure, *arguments):
+    """The time beside a viewer with stacks and findings, its ratio to that with none, and the viewer's share of a core."""
+    before = measure()
+    with Viewer("--stacks", *arguments) as screen:
+        screen.drain_during(measure)  # The viewer reads symbols, and chooses how to sample each thread.
+        during, share = screen.drain_during(measure)
+    return [during, 2 * during / (before + measure()), share]
 
-    runs = [(run(), run("--stacks"), run("--stacks"), run()) for _ in range(rounds)]
-    return [statistics.median(b[0] for _, b, _, _ in runs),
-            statistics.median((b[0] + c[0]) / (a[0] + d[0]) for a, b, c, d in runs),
-            statistics.median(100 * (b[1] + c[1]) / 2 for _, b, c, _ in runs)]
+
+def sampled(*command):
+    return lambda: beside_viewer(lambda: figures(command, {**COLLECTOR, "OMP_NUM_THREADS": "1"})[-1])
+
+
+def redis():
+    """Fifty clients send GET as fast as the server answers. The figure is the wall time for each request."""
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = str(unused.getsockname()[1])
+
+    def measure():
+        output = subprocess.check_output(["redis-benchmark", "-h", "127.0.0.1", "-p", port, "-t", "get", "-n", "150000", "--csv"])
+        return 1e9 / float(output.splitlines()[-1].split(b'"')[3])
+
+    with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "") as server:
+        if not any(b"Ready to accept" in line for line in server.stdout):
+            sys.exit("redis-server did not start")
+        return beside_viewer(measure, "-p", str(server.pid))
 
 
 def locks():
@@ -130,8 +135,9 @@ CASES = {
     "slow, inside": keeping_slow("inside", "3000000"),
     "slow, rising": keeping_slow("given", "2000000", "1", "1"),
     **{f"standby {name}": Loop(name, STANDBY) for name in ("nested", "tag", "overlapped")},
-    "stacks": lambda: sampled([WORK, "computing", "10000", "2"], {}, 1),
-    "onednn stacks": lambda: sampled([NEEDS["onednn"], "100000"], {"OMP_NUM_THREADS": "1"}, 1),
+    "stacks": sampled(WORK, "computing", "2500", "2"),
+    "onednn stacks": sampled("tests/bench/onednn", "30000"),
+    "redis": redis,
     "monotonic floor": Loop("nested", MONOTONIC_FLOOR, 2_000_000),
     "unique": Loop("unique", COLLECTOR, 1_000_000),
     "no cpu": Loop("nested", {**COLLECTOR, "ITT_TOP_CPU": "0"}),
@@ -146,7 +152,8 @@ CASES = {
     "onednn": onednn,
 }
 NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn", "onednn stacks": "tests/bench/onednn",
-         "locks": "tests/clients/tbb-grain", "clang": "tests/bench/clang.so", "nvtx": "tests/bench/nvtx"}
+         "locks": "tests/clients/tbb-grain", "clang": "tests/bench/clang.so", "nvtx": "tests/bench/nvtx",
+         "redis": "redis-server"}
 
 # What is measured, its case, which of the case's figures, the case it is divided by, and the target.
 THREAD, PROCESS, VIEWER = 0, 1, 2
@@ -193,7 +200,10 @@ LINES = [
     ("Stub with no collector", "stub", THREAD, None, 1),
     ("Loading, and the first task", "load", THREAD, None, 1_000_000),
     ("oneDNN layer", "onednn", THREAD, OWN_RATIO, 1.01),
-    ("  with stacks sampled", "onednn stacks", THREAD, OWN_RATIO, 1.02),
+    ("  with stacks and findings", "onednn stacks", THREAD, OWN_RATIO, 1.015),
+    ("  the viewer, in % of a core", "onednn stacks", VIEWER, None, None),
+    ("Redis, with stacks and findings", "redis", THREAD, OWN_RATIO, 1.015),
+    ("  the viewer, in % of a core", "redis", VIEWER, None, None),
     ("Two busy threads with --stacks", "stacks", THREAD, OWN_RATIO, 1.01),
     ("  the viewer, in % of a core", "stacks", VIEWER, None, 3),
     *((f"CPU readings, tasks of {length} us", f"{length} us", THREAD, OWN_RATIO, 1.01) for length in LENGTHS_US),
@@ -206,14 +216,13 @@ def spread(values, digits):
     return f"{middle:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
-def verdict(value, target):
-    return "" if target is None else f"{target:,} {'met' if value <= target else 'MISSED'}"
-
-
 def choose_cases(only, shorten, baseline):
     cases = {}
     for name, case in CASES.items():
-        if not os.path.exists(NEEDS.get(name, WORK)) or (only and name not in only + ["floor"]):
+        if only and name not in only + ["floor"]:
+            continue
+        if not (os.path.exists(needed := NEEDS.get(name, WORK)) or shutil.which(needed)):
+            print(f"Skipping {name}: there is no {needed}")
             continue
         is_loop = isinstance(case, Loop)
         cases[name] = dataclasses.replace(case, tasks=case.tasks // shorten) if is_loop else case
@@ -235,8 +244,6 @@ def bench_collector(rounds, only, cases):
     print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}{'best':>8}{'baseline':>10}  {'to':16}target")
     for title, name, figure, base, target in LINES:
         if name not in cases or base not in (None, OWN_RATIO, *cases):
-            if not only:
-                print(f"{title:32}{'not built':>28}")
             continue
         values = [result[name][figure] for result in results]
         ratios = [result[name][1] if base == OWN_RATIO else result[name][figure] / result[base][figure]

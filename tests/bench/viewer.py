@@ -1,4 +1,6 @@
-"""Runs the real viewer on a pseudo-terminal, and measures it."""
+"""Runs the real viewer on a pseudo-terminal, and measures it. Both benchmarks use this."""
+import concurrent.futures
+import contextlib
 import fcntl
 import os
 import pty
@@ -9,6 +11,21 @@ import subprocess
 import termios
 import time
 
+COLLECTOR = {"INTEL_LIBITTNOTIFY64": os.path.abspath("libitt-top-collector.so")}
+
+
+def verdict(value, target):
+    return "" if target is None else f"{target:,} {'met' if value <= target else 'MISSED'}"
+
+
+@contextlib.contextmanager
+def running(*command):
+    with subprocess.Popen(command, env={**os.environ, **COLLECTOR}, stdout=subprocess.PIPE) as target:
+        try:
+            yield target
+        finally:
+            target.kill()
+
 
 class Viewer:
     def __init__(self, *arguments):
@@ -16,7 +33,8 @@ class Viewer:
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
         self.process = subprocess.Popen(
             ["./itt-top", *arguments], stdin=inner, stdout=inner,
-            env={**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"})
+            env={**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8",
+                 "XDG_CONFIG_HOME": os.environ["ITT_TOP_DIR"]})
         os.close(inner)
 
     def __enter__(self):
@@ -36,9 +54,18 @@ class Viewer:
                 last = time.monotonic()
         return last
 
+    def drain_during(self, work):
+        """Reads the screen while `work` runs. Returns its result, and the viewer's share of a core."""
+        started, cpu_seconds = time.monotonic(), self.cpu_seconds()
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            result = pool.submit(work)
+            while not result.done():
+                self.drain(0.1)
+        return result.result(), 100 * (self.cpu_seconds() - cpu_seconds) / (time.monotonic() - started)
+
     def cpu_seconds(self):
-        with open(f"/proc/{self.process.pid}/schedstat") as file:
-            return int(file.read().split()[0]) / 1e9
+        """Of all the viewer's threads, by the kernel's clock id for a process."""
+        return time.clock_gettime(~self.process.pid << 3 | 2)
 
     def peak_megabytes(self):
         with open(f"/proc/{self.process.pid}/status") as file:
