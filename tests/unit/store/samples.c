@@ -95,7 +95,7 @@ Test(recorded_samples, those_of_stacks_that_never_repeat_leave_a_capped_file_its
             for (int depth = 0; depth < 20; depth++)
                 stack = function_named(stack, text("function_%d_%d_%d", second, i, depth));
             add_timed_samples(update, stack, SAMPLE_RUNNING,
-                              (second - 1) * SECOND + 10 * i * SAMPLE_PERIOD, 10);
+                              (second - 1) * SECOND + SAMPLE_PERIOD * 10 * i, 10);
         }
         record(recorder, update);
     }
