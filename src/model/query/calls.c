@@ -240,8 +240,8 @@ char *call_describe_wait(const struct call *call)
 {
     const double share = (double)call->wait_ns / (double)MAX(call->total.sum_ns, 1);
     char *const object = call->wait ? wait_describe(call->wait) : NULL;
-    /* A function that mostly runs is not described by its few waits. */
-    const bool is_minor = share < 0.25 && totals_split(&call->total).blocked_ns < call->wait_ns;
+    /* Any function may wait for a CPU now and then, which says nothing about the function. */
+    const bool is_minor = object && share < 0.25 && wait_is_for_cpu(call->wait);
     char *const text = !object || is_minor ? xstrcopy("")
                        : share < 0.9       ? xprintf("on %s (%.0f%%)", object, 100 * share)
                                            : xprintf("on %s", object);

@@ -64,3 +64,20 @@ Test(calls, waits_are_separate_leaves_if_they_are_described_differently)
     call_tree_free(&tree);
     sample_sums_free(&sums);
 }
+
+static const char *wait_of_blocked_function(enum wait_type type, uint64_t percent)
+{
+    const struct wait wait = {.object = "backup", .type = (uint16_t)type};
+    const struct totals total = {1, 100, .measures = {.measured_ns = 100, .blocked_ns = 70}};
+    const struct call call = {.wait = &wait, .wait_ns = percent, .total = total};
+    char *const described = call_describe_wait(&call);
+    keep_until_teardown(described, free);
+    return described;
+}
+
+Test(calls, a_rare_wait_for_a_cpu_does_not_describe_a_function)
+{
+    cr_assert_str_empty(wait_of_blocked_function(WAIT_ON_CPU_PROCESS, 5));
+    assert_has(wait_of_blocked_function(WAIT_ON_CPU_PROCESS, 30), "uses (30%)");
+    cr_assert_str_eq(wait_of_blocked_function(WAIT_ON_FILE, 20), "on backup (20%)");
+}
