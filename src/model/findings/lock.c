@@ -71,7 +71,8 @@ static void claim_sampled(const struct profile *profile, const struct rule_subje
     }
     const struct path *const function = stack ? stack_site(stack).function : NULL;
     if (function && (!subject->row || !group->cause))
-        xappendf(&claim->finding.message, "; %s takes the lock in %s", subject->name, function->key.name);
+        xappendf(&claim->finding.message, "; %s takes the lock in %s", subject->name,
+                 function->key.name);
     claim->stacks_would = stack ? NULL : "say more";
 }
 
