@@ -33,7 +33,8 @@ uint32_t tasks_list_threads(struct task_source *source)
                                            seg_load(slot->flags) & SEG_THREAD_NAMED,
                                            seg_load(slot->exit_order) != 0,
                                            seg_load(slot->start_cpu_ns),
-                                           ready_ns == SEG_READY_UNKNOWN ? 0 : ready_ns};
+                                           .start_ready_ns =
+                                               ready_ns == SEG_READY_UNKNOWN ? 0 : ready_ns};
         const bool is_alive = serial && thread.tid > 0 && !thread.has_exited;
         if ((is_alive || serial > known_serial) && seg_load(slot->serial) == serial)
             vec_push(&source->threads, thread);
@@ -120,8 +121,20 @@ static uint64_t first_span_ending_later(const struct task_search *search,
     return low;
 }
 
+/* Returns the number of the first of the newest spans that all have given times, or `head`. */
+static uint64_t skip_given_spans(struct ring_cursor *cursor, const struct seg_span *spans,
+                                 uint64_t mask, uint64_t oldest, uint64_t head)
+{
+    uint64_t from = head;
+    while (from > oldest && seg_load(spans[(from - 1) & mask].what) & SEG_SPAN_GIVEN_TIME)
+        from = from == cursor->given_until ? MIN(cursor->given_from, from - 1) : from - 1;
+    *cursor = (struct ring_cursor){MAX(from, oldest), head};
+    return cursor->given_from;
+}
+
 /* Each span that we read costs the target a cache miss later, so this reads as few as it can. */
-static void search_ring(struct task_search *search, const struct seg_ring *shared, unsigned tier)
+static void search_ring(struct task_search *search, const struct seg_ring *shared,
+                        struct ring_cursor *cursor, unsigned tier)
 {
     const uint64_t head = seg_load(shared->head);
     const seg_offset tagged = seg_load(shared->spans);
@@ -139,9 +152,10 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
             ? INT64_MAX
             : search->time_ns + (int64_t)ticks_to_duration(search->segment->ticks, tier_max_ticks);
     const uint64_t oldest = amount_subtract(head, capacity - 1);
-    const uint64_t first = first_span_ending_later(search, spans, capacity - 1, oldest, head);
+    const uint64_t end = skip_given_spans(cursor, spans, capacity - 1, oldest, head);
+    const uint64_t first = first_span_ending_later(search, spans, capacity - 1, oldest, end);
     const struct task_search before = *search;
-    for (uint64_t number = first; number < head; number++) {
+    for (uint64_t number = first; number < end; number++) {
         const struct seg_span *const span = &spans[number % capacity];
         const uint64_t what = seg_load(span->what);
         if (!(what & SEG_SPAN_GIVEN_TIME) && (end_of(search, span) > latest_end_ns ||
@@ -171,7 +185,7 @@ static bool has_short_child(const struct task_search *search, const struct seg_s
     return false;
 }
 
-struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns)
+struct task_at tasks_find(struct task_thread *thread, int64_t time_ns)
 {
     if (!thread->slot)
         return (struct task_at){0};
@@ -180,7 +194,7 @@ struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns)
     /* The stack comes first, so that a task which ends meanwhile is found in a ring. */
     search_stack(&search, thread->slot);
     for (unsigned tier = 0; tier < TIERS; tier++)
-        search_ring(&search, &thread->slot->rings[tier], tier);
+        search_ring(&search, &thread->slot->rings[tier], &thread->cursors[tier], tier);
     const bool may_be_in_child = search.lost_below_ticks && has_short_child(&search, thread->slot);
     mapping_end(&thread->segment->mapping);
     return (struct task_at){search.path, may_be_in_child};

@@ -8,6 +8,12 @@
 #pragma once
 
 #include "model/data/update.h"
+#include "segment/terms.h"
+
+/* Spans whose times the program gave say nothing about samples. This spares reading them twice. */
+struct ring_cursor {
+    uint64_t given_from, given_until; /* the spans in this range all have given times */
+};
 
 /* A thread that has made no ITT call has a `tid` alone. */
 struct task_thread {
@@ -19,6 +25,7 @@ struct task_thread {
     bool is_named;   /* it called __itt_thread_set_name */
     bool has_exited;
     uint64_t start_cpu_ns, start_ready_ns; /* what it had used by its first ITT call */
+    struct ring_cursor cursors[TIERS];
 };
 
 /* The caller sets `segment` if the process has one, and frees `threads` at the end. */
@@ -41,7 +48,7 @@ bool tasks_are_in_other_pid_namespace(const struct segment *segment);
 uint32_t tasks_list_threads(struct task_source *source);
 
 /* The thread's innermost task at a recent time. */
-struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns);
+struct task_at tasks_find(struct task_thread *thread, int64_t time_ns);
 
 /*
  * Returns the title of a thread's present task, or null if it is in none. The thread need not

@@ -209,6 +209,7 @@ static void find_marked_threads(struct sampled_process *process)
             thread->sleep = (struct sampled_sleep){0};
             thread->next_visit_ns = 0;
         }
+        memcpy(marked->cursors, thread->id.cursors, sizeof marked->cursors);
         thread->id = *marked;
         thread_row_mark(thread->row, marked);
         if (marked->is_ignored)

@@ -122,6 +122,30 @@ Test(sampler_tasks, every_span_of_a_ring_is_found_however_full_it_is)
     }
 }
 
+static void add_given_span(void)
+{
+    add_span(WORK, 0, SHORT);
+    file.spans[0][file.slot.rings[0].head - 1].what |= SEG_SPAN_GIVEN_TIME;
+}
+
+Test(sampler_tasks, spans_with_given_times_are_read_once_and_hide_no_other)
+{
+    struct task_thread thread = {&segment, &file.slot, .serial = SERIAL};
+    add_span(TINY, 1000, SHORT);
+    for (int i = 0; i < 3; i++) {
+        add_given_span();
+        cr_assert_eq(tasks_find(&thread, 1050).path, paths[TINY]);
+    }
+    /* If this span were read again, it would be found. */
+    file.spans[0][1].what = what_of(WORK);
+    file.spans[0][1].start = 1500;
+    cr_assert_eq(tasks_find(&thread, 1550).path, paths[REQUEST]);
+
+    add_span(TINY, 2000, SHORT);
+    add_given_span();
+    cr_assert_eq(tasks_find(&thread, 2050).path, paths[TINY]);
+}
+
 Test(sampler_tasks, overwritten_spans_put_only_their_parent_in_doubt)
 {
     add_span(WORK, 2000, LONG);
