@@ -21,7 +21,7 @@ static void assert_says(const char *line, const char *diagnosis, const char *adv
 Test(doctor, each_cause_has_its_own_answer)
 {
     assert_says("itt-top exec bash -c 'echo ready; read'",
-                "has no ITT in the program or its libraries", "Add task calls");
+                "has no ITT in the program or its libraries", "--stacks. Add task calls");
     assert_says(WAITS("begin d a"), "INTEL_LIBITTNOTIFY64 is not set", "itt-top exec -- script");
     assert_says("env INTEL_LIBITTNOTIFY64=/no/libitt-top-collector.so " WAITS("name x"),
                 "does not exist", "itt-top exec");

@@ -5,7 +5,8 @@
 #include "reader/system/procfs.h"
 
 #define NO_ITT_ADVICE                                                                          \
-    "Add task calls (see 'man 3 ittnotify'), or use a build of its libraries that has ITT. A " \
+    "The viewer samples it all the same, as do report and record with --stacks. "              \
+    "Add task calls (see 'man ittscope'), or use a build of its libraries that has ITT. A "    \
     "program that loads modules as it runs, such as Python, has ITT only after it has loaded " \
     "such a module"
 
