@@ -37,7 +37,7 @@ static STEP void look_up(bool uses_rwlock)
     uses_rwlock ? pthread_rwlock_unlock(&table_rwlock) : pthread_mutex_unlock(&table_mutex);
 }
 
-static void query_for(int ms, bool uses_rwlock)
+static void keep_looking_up(int ms, bool uses_rwlock)
 {
     start(janitor, uses_rwlock ? "" : NULL);
     FOR_WALL_MS(ms)
@@ -49,12 +49,12 @@ static void query_for(int ms, bool uses_rwlock)
 
 static void mutex(void)
 {
-    query_for(SCENE_MS, false);
+    keep_looking_up(SCENE_MS, false);
 }
 
 static void rwlock(void)
 {
-    query_for(SCENE_MS, true);
+    keep_looking_up(SCENE_MS, true);
 }
 
 static struct job_queue batches = EMPTY_QUEUE;
