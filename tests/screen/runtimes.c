@@ -37,8 +37,10 @@ Test(runtimes, a_wait_for_a_lock_shows_in_its_threads_lane)
     pane_start(LARGE, "itt-top --no-stacks --demo --locks -d 100ms");
     expect("compact table");
     after("L", "^>orders table .* (query|compact table) +(query|compact table)");
-    after("5 / o r d e r s Space t Enter",
-          "^─ orders table .*\n.*(worker-[0-9]|janitor) waited .* for this lock");
+    /* A wait that is listed may still go on, and has a span only once it has ended. */
+    press("5 / o r d e r s Space t Enter");
+    WAIT_UNTIL((press("n"), screen_has("^─ orders table ")));
+    expect("^─ orders table .*\n.*(worker-[0-9]|janitor) waited .* for this lock");
     pane_quit();
 }
 
