@@ -79,6 +79,22 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
     return number;
 }
 
+static bool follow_reference(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), die) &&
+           dwarf_peel_type(die, die) == 0;
+}
+
+/* GCC calls every lambda "operator()", and gives a line only to the class that `this` points to. */
+static void locate_lambda(Dwarf_Die die, struct source_line *line)
+{
+    if (strcmp(line->inlined, "operator()") == 0 && follow_reference(&die, DW_AT_object_pointer) &&
+        follow_reference(&die, DW_AT_type) && follow_reference(&die, DW_AT_type) &&
+        dwarf_decl_line(&die, &line->lambda_line) == 0)
+        line->lambda_file = dwarf_decl_file(&die);
+}
+
 size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MAX_INLINED])
 {
     lines[0] = (struct source_line){0};
@@ -106,6 +122,7 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
         if (!name || last == lines + MAX_INLINED - 1)
             return (size_t)(last - lines) + 1;
         *++last = (struct source_line){.inlined = name, .directory = lines->directory};
+        locate_lambda(scope, last);
     }
     /* The line entries of discarded functions overlap real code there, so give no line. */
     Dwarf_Line *const line = address < range->dropped_end ? NULL : dwarf_getsrc_die(&unit, address);

@@ -21,6 +21,9 @@ struct source_line {
     const char *file;      /* or null */
     const char *directory; /* where the compiler ran, to which `file` may be relative; or null */
     int line;
+    /* Where the inlined function is written, if it is a lambda, which has no name of its own. */
+    const char *lambda_file;
+    int lambda_line;
 };
 
 enum { MAX_INLINED = 16 };

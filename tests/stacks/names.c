@@ -122,3 +122,11 @@ Test(names, a_debug_file_is_found_by_build_id_in_the_programs_own_file_system)
     begin_tasks(target);
     assert_rows(report("-p %d", target->pid), "say\n");
 }
+
+Test(names, inlined_lambdas_are_told_apart_by_their_lines)
+{
+    run_ok("c++ -g -O2 -o lambdas " PROGRAMS "lambdas.cpp");
+    const char *const stacks = run_ok("itt-top report --stacks -f folded -- ./lambdas");
+    assert_has(stacks, ";lambda (lambdas.cpp:15) ");
+    assert_has(stacks, ";lambda (lambdas.cpp:16) ");
+}

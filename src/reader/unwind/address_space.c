@@ -230,9 +230,12 @@ static void look_up_names(struct loaded_code *code, uint64_t address, frame_name
     struct source_line lines[MAX_INLINED];
     for (size_t i = lines_at(&code->module->lines, address - code->bias, lines); i-- > 0;) {
         const struct source_line *const line = &lines[i];
-        char *const name = line->inlined ? demangle(line->inlined, NAME_SHORT)
-                           : function ? xstrcopy(functions_name(&code->module->functions, function))
-                                      : xprintf(*module == '[' ? "%s" : "[%s]", module);
+        char *const name =
+            line->lambda_file
+                ? xprintf("lambda (%.255s:%d)", basename(line->lambda_file), line->lambda_line)
+            : line->inlined ? demangle(line->inlined, NAME_SHORT)
+            : function      ? xstrcopy(functions_name(&code->module->functions, function))
+                            : xprintf(*module == '[' ? "%s" : "[%s]", module);
         /* Screens recognise libc's functions by their location, so that is always the module. */
         struct frame_name frame = {module, .function = intern(code, name)};
         if (line->file && line->line > 0 && !location_is_libc(module)) {
