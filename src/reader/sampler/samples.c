@@ -197,12 +197,6 @@ void samples_add_preempted(struct sampled_thread *thread, struct task_at task, i
         vec_push(&seen->preempted, time_ns);
 }
 
-void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
-{
-    vec_push(&samples_of_task(thread, task)->unprobed, time_ns);
-    thread->unprobed_ticks++;
-}
-
 static void count_unprobed(struct sampled_thread *thread, struct task_samples *seen,
                            const struct path *stack)
 {
@@ -216,11 +210,29 @@ static void count_unprobed(struct sampled_thread *thread, struct task_samples *s
     vec_free(&seen->unprobed);
 }
 
+/* The last ticks of a slow instance get its own probe, and not that of a usual one after it. */
+static struct task_samples *enter_instance(struct sampled_thread *thread, struct task_at task)
+{
+    struct task_samples *const seen = samples_of_task(thread, task);
+    if (seen->probed_ns && task.begin_ns > seen->probed_ns) {
+        count_unprobed(thread, seen, seen->running_stack);
+        seen->probed_ns = 0;
+    }
+    return seen;
+}
+
+void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
+{
+    vec_push(&enter_instance(thread, task)->unprobed, time_ns);
+    thread->unprobed_ticks++;
+}
+
 void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *copy,
                        int64_t time_ns)
 {
     const struct task_at task = tasks_find(&thread->id, time_ns);
-    struct task_samples *const seen = samples_of_task(thread, task);
+    struct task_samples *const seen = enter_instance(thread, task);
+    seen->probed_ns = time_ns;
     seen->running_stack = copy ? running_stack(thread, copy, task, time_ns)
                                : pseudo_stack(thread, task, STACK_IN_KERNEL);
     count_unprobed(thread, seen, seen->running_stack);

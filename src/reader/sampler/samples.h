@@ -14,6 +14,7 @@ struct task_samples {
     const struct path *fault_stack;   /* of its last sampled page fault */
     int unmatched_faults;             /* sampled page faults that no sample has used yet */
     VEC(int64_t) unprobed;            /* times of polled running ticks that wait for a probe */
+    int64_t probed_ns; /* of its last probe, until a later instance is seen; or zero */
     int64_t asleep_ns; /* when the thread was last seen asleep in the task, or zero */
 };
 

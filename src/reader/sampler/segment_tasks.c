@@ -197,7 +197,7 @@ struct task_at tasks_find(struct task_thread *thread, int64_t time_ns)
         search_ring(&search, &thread->slot->rings[tier], &thread->cursors[tier], tier);
     const bool may_be_in_child = search.lost_below_ticks && has_short_child(&search, thread->slot);
     mapping_end(&thread->segment->mapping);
-    return (struct task_at){search.path, may_be_in_child};
+    return (struct task_at){search.path, may_be_in_child, search.begin_ns};
 }
 
 static struct task_thread listed_thread(const struct task_source *source, pid_t tid)

@@ -39,6 +39,7 @@ struct task_source {
 struct task_at {
     const struct path *path; /* null outside any task */
     bool may_be_in_child;    /* the thread may have been in a child whose span is overwritten */
+    int64_t begin_ns;        /* of this instance */
 };
 
 /* Whether the process's thread ids are those of another PID namespace. */
