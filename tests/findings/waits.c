@@ -51,6 +51,19 @@ Test(waits, a_pipe_is_followed_to_the_process_that_feeds_it)
     cr_assert_gt(ns_on(row(document, "train"), "a pipe from loader (PID *)"), 0);
 }
 
+Test(waits, an_eventfd_is_followed_to_the_thread_that_signals_it)
+{
+    assert_cause(judged("--stacks", "waits event_counter"),
+                 "handoff: train waits * on an eventfd, while loader is busy in resize*",
+                 "hot_code: resize *");
+}
+
+Test(waits, a_poll_of_nothing_is_a_sleep)
+{
+    assert_cause(judged("--stacks", "waits poll_as_sleep"),
+                 "sleep: fetch sleeps *% of its time in pause_between_tries*");
+}
+
 Test(waits, a_file_is_named_by_its_path)
 {
     json_t *const document = judged("--stacks", "waits file");

@@ -90,6 +90,15 @@ static bool joins_parallel_work(const struct wait_group *group, const struct rul
     return group->main->wait.type == WAIT_ON_JOIN && work && work->total_ns > group->ns / 2 * 3;
 }
 
+/* Threads never reach a barrier quite together, so only a large part of their time counts. */
+static bool is_usual_skew(const struct rule_subject *subject, const struct wait_group *group)
+{
+    uint64_t threads_ns = 0;
+    VEC_EACH (time, &subject->times)
+        threads_ns = amount_add(threads_ns, (*time)->owner->all_ns);
+    return group->main->wait.type == WAIT_ON_BARRIER && group->ns < threads_ns / 5;
+}
+
 /* A helper such as a logger takes what a busy thread gives it, and holds nothing up. */
 static bool is_helper(const struct thread_time *consumer)
 {
@@ -119,19 +128,21 @@ static bool is_library_thread(const struct wait_group *group)
 static const char *name_of(const struct profile *profile, const struct thread_time *producer,
                            const struct rule_subject *work)
 {
-    const char *const name = work && work->pool ? work->name : producer->thread->state.name;
+    const char *const name =
+        work && work->pool ? work->name : profile_thread_name(profile, producer->thread);
     return producer->process != profile->process && strcmp(name, "MainThread") == 0
                ? producer->process->identity.name
                : name;
 }
 
-static const char *object_of(const struct wait *wait)
+static struct short_text object_of(const struct wait *wait)
 {
-    return wait->type == WAIT_ON_CONDITION ? "on a condition"
-           : wait->type == WAIT_ON_BARRIER ? "at a barrier"
-           : wait->type == WAIT_ON_JOIN    ? "to join a thread"
-           : wait->is_output               ? "to write to a pipe"
-                                           : "on a pipe";
+    if (wait->type == WAIT_ON_PIPE)
+        return format_short("%s %s", wait->is_output ? "to write to" : "on",
+                            wait->object ? wait->object : "a pipe");
+    return format_short("%s", wait->type == WAIT_ON_CONDITION ? "on a condition"
+                              : wait->type == WAIT_ON_BARRIER ? "at a barrier"
+                                                              : "to join a thread");
 }
 
 static void claim_handoff(const struct profile *profile, const struct rule_subject *subject,
@@ -143,8 +154,8 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
         producer = disambiguate(profile, subject, producer);
     const struct rule_subject *const work = thread_main_subject(profile, producer);
     if (!producer || work == subject || group->ns < subject->total_ns / 4 ||
-        joins_parallel_work(group, work) || is_helper(group->time->owner) ||
-        is_library_thread(group))
+        joins_parallel_work(group, work) || is_usual_skew(subject, group) ||
+        is_helper(group->time->owner) || is_library_thread(group))
         return;
 
     const struct path *const task = producer->main_time->task;
@@ -153,7 +164,7 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
         profile, subject,
         (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = group->ns, .cause = activity},
         "%s waits %s of its time %s, while %s", subject->name,
-        subject_percent(subject, group->ns).text, object_of(wait),
+        subject_percent(subject, group->ns).text, object_of(wait).text,
         name_of(profile, producer, work));
     if (producer->process != profile->process)
         xappendf(&claim->finding.message, " (PID %d)", producer->process->identity.pid);

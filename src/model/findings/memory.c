@@ -94,8 +94,7 @@ void find_memory(const struct profile *profile)
 {
     const struct process *const process = profile->process;
     const bool is_alive = profile->snapshot->state == PROCESS_ALIVE;
-    const struct snapshot *const last =
-        is_alive ? profile->snapshot : process_at(process, profile->snapshot->time_ns - 1);
+    const struct snapshot *const last = profile_last_alive(profile);
     if (!last)
         return;
 

@@ -295,6 +295,19 @@ const struct thread_pool *profile_pool(const struct profile *profile, const stru
     return member ? member->pool : NULL;
 }
 
+const char *profile_thread_name(const struct profile *profile, const struct thread *thread)
+{
+    const struct thread_pool *const pool = profile_pool(profile, thread);
+    return pool && thread_is_unnamed(profile->process, thread) ? pool->name : thread->state.name;
+}
+
+const struct snapshot *profile_last_alive(const struct profile *profile)
+{
+    const struct snapshot *const snapshot = profile->snapshot;
+    return snapshot->state == PROCESS_ALIVE ? snapshot
+                                            : process_at(profile->process, snapshot->time_ns - 1);
+}
+
 uint64_t profile_ready_ns(const struct profile *profile)
 {
     activities sums = activity_of_processes(profile->window, &profile->scope);
@@ -306,10 +319,10 @@ uint64_t profile_ready_ns(const struct profile *profile)
 uint64_t subject_estimate_ns(const struct rule_subject *subject, const struct totals *samples)
 {
     struct split split = estimate_split(&subject->estimate, samples);
-    /* Samples can take a wait for a CPU for running time, so the collector's figure caps them. */
+    /* Samples can confuse running with a wait for a CPU, so the collector's figure scales them. */
     const struct split measured = totals_split(&subject->self);
     const uint64_t sampled_ns = estimate_split(&subject->estimate, &subject->sampled).cpu_ns;
-    if (measured.is_known && sampled_ns > measured.cpu_ns && !subject->has_short_tasks)
+    if (measured.is_known && sampled_ns && !subject->has_short_tasks)
         split.cpu_ns =
             (uint64_t)((double)split.cpu_ns * (double)measured.cpu_ns / (double)sampled_ns);
     return split_sum_ns(split);

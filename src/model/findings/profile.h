@@ -82,6 +82,12 @@ const struct thread *profile_thread(const struct profile *profile, int32_t tid);
 /* Null if the thread is null, or was not sampled. */
 const struct thread_pool *profile_pool(const struct profile *profile, const struct thread *thread);
 
+/* Its name; or if it was never named, that of its pool, which says where it started. */
+const char *profile_thread_name(const struct profile *profile, const struct thread *thread);
+
+/* The last moment of the window at which the process was alive. Null if none is known. */
+const struct snapshot *profile_last_alive(const struct profile *profile);
+
 /* How long all its threads together waited for a CPU. Zero if unknown. */
 uint64_t profile_ready_ns(const struct profile *profile);
 

@@ -124,6 +124,9 @@ struct wait wait_on_descriptor(struct sampled_process *process, int fd, bool is_
         wait = on_socket(process, link.text, inode);
     else if (text_starts_with(target, "pipe:"))
         wait = on_pipe(process, "a pipe", (struct pipe_end){inode, is_output ? S_IRUSR : S_IWUSR});
+    else if (strcmp(target, "anon_inode:[eventfd]") == 0)
+        wait = (struct wait){intern(process, "an eventfd"), .id = process->access.pid,
+                             .type = WAIT_ON_PIPE};
     wait.is_output = is_output;
     return wait;
 }

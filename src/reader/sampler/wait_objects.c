@@ -163,8 +163,9 @@ static struct wait on_named_file(const struct sampled_thread *thread, uint64_t a
 static struct wait with_timeout(struct sampled_thread *thread, struct wait wait, int64_t timeout_ns)
 {
     set_timeout(thread, timeout_ns);
-    return wait.type == WAIT_ON_SLEEP && timeout_ns < 0 ? (struct wait){.type = WAIT_ON_EVENTS}
-                                                        : wait;
+    if (wait.type != WAIT_ON_SLEEP)
+        return wait;
+    return timeout_ns < 0 ? (struct wait){.type = WAIT_ON_EVENTS} : on_clock(timeout_ns);
 }
 
 /* clang-format off */

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/file.h>
 
 #include "waiting.h"
@@ -82,6 +83,36 @@ static void producer(void)
 {
     start(loader, &batches);
     train();
+}
+
+static int ready_batches;
+
+static STEP void *signalling_loader(void *unused)
+{
+    name_thread("loader");
+    for (;; eventfd_write(ready_batches, 1))
+        IN_TASK("resize", resize_image());
+    return unused;
+}
+
+static void event_counter(void)
+{
+    ready_batches = eventfd(0, EFD_SEMAPHORE);
+    start(signalling_loader, NULL);
+    FOR_WALL_MS(SCENE_MS)
+    IN_TASK("train", eventfd_read(ready_batches, &(eventfd_t){0}); decoy_step(); decoy_step());
+}
+
+static STEP void pause_between_tries(void)
+{
+    for (int i = 0; i < 8; i++)
+        poll(NULL, 0, 10);
+}
+
+static void poll_as_sleep(void)
+{
+    FOR_WALL_MS(SCENE_MS)
+    IN_TASK("fetch", pause_between_tries());
 }
 
 static pid_t fork_helper(const char *name)
@@ -234,9 +265,10 @@ int main(int argc, char **argv)
     {                           \
 #name, name, !is_marked \
     }
-    const struct scene scenes[] = {SCENE(mutex),          SCENE(rwlock),      SCENE(producer),
-                                   SCENE(worker_process), SCENE(file),        SCENE(backend),
-                                   SCENE(child),          SCENE(sleeps),      SCENE(short_sleeps),
-                                   SCENE(other_process),  SCENE(many_threads)};
+    const struct scene scenes[] = {SCENE(mutex),          SCENE(rwlock),       SCENE(producer),
+                                   SCENE(worker_process), SCENE(file),         SCENE(backend),
+                                   SCENE(child),          SCENE(sleeps),       SCENE(short_sleeps),
+                                   SCENE(other_process),  SCENE(many_threads), SCENE(event_counter),
+                                   SCENE(poll_as_sleep)};
     return PLAY(scenes);
 }

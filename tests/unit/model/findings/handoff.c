@@ -91,3 +91,15 @@ Test(handoff, a_join_of_workers_that_run_side_by_side_gives_none)
     busy_thread("worker-2", "solve");
     cr_assert_str_empty(verdict());
 }
+
+Test(handoff, a_barrier_needs_a_fifth_of_the_time_of_its_threads)
+{
+    const int32_t tid = busy_thread("worker-1", "step/compute");
+    busy_thread("worker-2", "step/compute");
+    ended("step", 100);
+    for (int i = 0; i < 2; i++) {
+        waited("step/sync", "run;pthread_barrier_wait" LIBC, i ? 400 : 200, WAIT_ON_BARRIER,
+               .id = tid, .outcome = OUTCOME_WOKEN);
+        cr_assert_eq(strstr(verdict(), "at a barrier") != NULL, i, "%s", verdict());
+    }
+}
