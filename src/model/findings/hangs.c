@@ -9,11 +9,18 @@
 
 #define STUCK_ADVICE "Look at its stack. Give a wait a timeout, or a loop a limit."
 
+/* A process that has ended has no holders or stacks, so they come from its last moment alive. */
+static const struct snapshot *threads_of(const struct profile *profile)
+{
+    const struct snapshot *const alive = profile_last_alive(profile);
+    return alive ? alive : profile->snapshot;
+}
+
 /* The subject that has the thread's present time. It may be null. */
 static const struct rule_subject *subject_now(const struct profile *profile,
                                               const struct thread_state *thread)
 {
-    const struct open_task *const task = thread_current_task(profile->snapshot, thread);
+    const struct open_task *const task = thread_current_task(threads_of(profile), thread);
     return task ? profile_task(profile, task->path)
                 : profile_outside(profile, process_thread(profile->process, thread->id));
 }
@@ -22,7 +29,7 @@ static const struct rule_subject *subject_now(const struct profile *profile,
 static void append_thread(char **text, const struct profile *profile,
                           const struct thread_state *thread)
 {
-    const struct open_task *const task = thread_current_task(profile->snapshot, thread);
+    const struct open_task *const task = thread_current_task(threads_of(profile), thread);
     const struct path *const place = task            ? task->path
                                      : thread->stack ? stack_site(thread->stack).function
                                                      : NULL;
@@ -51,7 +58,7 @@ static const struct thread_state *last_holder(const struct snapshot *snapshot,
 
 static void claim_cycle(const struct profile *profile, const struct thread_state *first)
 {
-    const struct snapshot *const snapshot = profile->snapshot;
+    const struct snapshot *const snapshot = threads_of(profile);
     const struct open_task *const task = thread_current_task(snapshot, first);
     char *text = xstrcopy("");
     size_t count = 0;
@@ -75,12 +82,12 @@ static void claim_cycle(const struct profile *profile, const struct thread_state
 
 void find_deadlock(const struct profile *profile)
 {
-    thread_rows cycles = deadlock_find_cycles(profile->snapshot);
+    thread_rows cycles = deadlock_find_cycles(threads_of(profile));
     VEC_EACH (first, &cycles)
         claim_cycle(profile, *first);
     if (cycles.count)
-        VEC_EACH (thread, &profile->snapshot->threads)
-            if (!last_holder(profile->snapshot, thread))
+        VEC_EACH (thread, &threads_of(profile)->threads)
+            if (!last_holder(threads_of(profile), thread))
                 claims_withdraw(profile, subject_now(profile, thread), AMOUNT_MAX);
     vec_free(&cycles);
 }
@@ -102,19 +109,23 @@ static bool has_stuck_task(const struct snapshot *snapshot, const struct thread_
 }
 
 /* The thread of a nested task; otherwise null. */
-static const struct thread_state *thread_of(const struct open_entry *entry)
+static const struct thread_state *thread_of(const struct profile *profile,
+                                            const struct open_entry *entry)
 {
-    return path_is_ordinary_task(entry->task->path)
-               ? snapshot_thread(entry->snapshot, entry->task->thread)
+    const struct open_task *const task = entry->task;
+    const struct snapshot *const alive = threads_of(profile);
+    return path_is_ordinary_task(task->path)
+               ? snapshot_thread(task->begin_ns <= alive->time_ns ? alive : entry->snapshot,
+                                 task->thread)
                : NULL;
 }
 
-static bool is_victim(const struct open_entry *entry)
+static bool is_victim(const struct profile *profile, const struct open_entry *entry)
 {
-    const struct thread_state *const thread = thread_of(entry);
-    if (!thread || !thread_mutex_holder(entry->snapshot, thread))
+    const struct thread_state *const thread = thread_of(profile, entry);
+    if (!thread || !thread_mutex_holder(threads_of(profile), thread))
         return false;
-    const struct thread_state *const holder = last_holder(entry->snapshot, thread);
+    const struct thread_state *const holder = last_holder(threads_of(profile), thread);
     return !holder || has_stuck_task(entry->snapshot, holder);
 }
 
@@ -169,7 +180,7 @@ static bool waits_for_work(const struct profile *profile, const struct open_entr
                            struct map *alternating)
 {
     const struct open_task *const task = entry->task;
-    const struct thread_state *const state = thread_of(entry);
+    const struct thread_state *const state = thread_of(profile, entry);
     const struct thread *const thread = process_thread(profile->process, task->thread);
     const enum idle_mark mark = wait_survey_mark(profile->waits, task->path, thread);
     if (mark != IDLE_UNMARKED || !state || mostly_runs(task, state))
@@ -192,7 +203,7 @@ static bool waits_for_work(const struct profile *profile, const struct open_entr
 static void append_state(char **text, const struct profile *profile, const struct open_task *task,
                          const struct thread_state *thread)
 {
-    const struct thread_state *const holder = thread_mutex_holder(profile->snapshot, thread);
+    const struct thread_state *const holder = thread_mutex_holder(threads_of(profile), thread);
     const struct site site = thread->stack ? stack_site(thread->stack) : (struct site){0};
     if (holder) {
         xappendf(text, "; it waits for a mutex held by ");
@@ -217,9 +228,9 @@ static void claim_stuck(const struct profile *profile, const struct rule_subject
                         const struct stuck_row *row)
 {
     const struct open_task *const task = row->oldest->task;
-    const struct thread_state *const thread = thread_of(row->oldest);
+    const struct thread_state *const thread = thread_of(profile, row->oldest);
     const struct thread_state *const holder =
-        thread ? thread_mutex_holder(profile->snapshot, thread) : NULL;
+        thread ? thread_mutex_holder(threads_of(profile), thread) : NULL;
     char *text = xstrcopy(subject->name);
     if (row->oldest->metadata)
         xappendf(&text, " (%s)", row->oldest->metadata);
@@ -258,7 +269,7 @@ void find_stuck(const struct profile *profile)
             MAP_GET(struct stuck_row, &rows, outer)->has_stuck_part = true;
         struct stuck_row *const row = MAP_GET(struct stuck_row, &rows, path);
         row->sum_ns = amount_add(row->sum_ns, entry->task->age_ns);
-        if (is_victim(entry))
+        if (is_victim(profile, entry))
             continue;
         if (!row->count++ || entry->task->age_ns > row->oldest->task->age_ns)
             row->oldest = entry;

@@ -80,3 +80,32 @@ Test(hangs, a_threads_only_task_is_stuck_though_it_usually_waits)
     scene_moment(10);
     assert_has(verdict(), "stuck: request has been stuck for 5.00s on worker");
 }
+
+static void ends_at(int64_t second)
+{
+    VEC_EACH (thread, &scene_update()->snapshot.threads) {
+        thread->holder_tid = 0;
+        thread->stack = NULL;
+    }
+    scene_update()->snapshot.state = PROCESS_EXITED;
+    scene_moment(second);
+}
+
+Test(hangs, a_deadlock_is_still_named_after_the_process_has_ended)
+{
+    waits_for("writer", "reader");
+    waits_for("reader", "writer");
+    scene_moment(9);
+    ends_at(10);
+    assert_has(verdict(), "deadlock: reader and writer are deadlocked");
+}
+
+Test(hangs, a_stuck_task_keeps_its_function_after_the_process_has_ended)
+{
+    on_thread("janitor")->stack = stack_path("compact", "main;flush_log;fsync@libc.so.6");
+    measured("compact", 100, SCENE_RUNNING, 100);
+    scene_moment(9);
+    hangs_in("janitor", "compact", 4);
+    ends_at(10);
+    assert_has(verdict(), "; it waits in flush_log, calling fsync\n");
+}
