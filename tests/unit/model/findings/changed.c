@@ -103,3 +103,24 @@ Test(changed_rule, a_wait_for_a_cpu_is_no_step)
     serve_until(9900, (struct phase){usual.stack, 12, .state = SAMPLE_READY}, 0);
     assert_no_change();
 }
+
+Test(changed_rule, a_task_that_only_comes_less_often_beside_a_slower_one_has_not_changed)
+{
+    while (played_ms() < 9900) {
+        const bool is_slow = played_ms() > 5500;
+        PLAY("render", NULL, usual, is_slow ? matching : nothing);
+        PLAY("flush", NULL, {"main;flush;send_all", .ms = is_slow ? 20 : 10});
+    }
+    assert_has(verdict(), "render became");
+    assert_lacks(verdict(), "flush became");
+}
+
+Test(changed_rule, larger_batches_that_come_less_often_are_no_step)
+{
+    while (played_ms() < 9900) {
+        const int size = played_ms() > 5500 ? 4 : 1;
+        PLAY("flush", NULL, {"main;flush;send_all", .ms = 5 * size});
+        play_pause(15 * size);
+    }
+    assert_no_change();
+}
