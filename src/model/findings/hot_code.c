@@ -7,6 +7,9 @@
 #include "model/findings/rule.h"
 
 #define ADVICE "Make that code do less, call it less often, or keep its results."
+#define IO_ADVICE "Make fewer system calls: buffer the small reads and writes."
+
+#define MIN_IO_SHARE 0.7
 
 static bool is_io(struct site site)
 {
@@ -25,7 +28,7 @@ static double min_share_for(const struct hot_spot *spot)
     uint64_t io_ns = 0;
     VEC_EACH (each, &spot->sites)
         io_ns += is_io(each->site) ? each->ns : 0;
-    return io_ns > spot->samples.sum_ns / 2 ? 0.7 : 0.2;
+    return io_ns > spot->samples.sum_ns / 2 ? MIN_IO_SHARE : 0.2;
 }
 
 /* A hot function stands well above the third largest, so two may be hot, but three equals not. */
@@ -100,6 +103,48 @@ static uint64_t collecting_ns(const struct profile *profile, const struct thread
     return ns;
 }
 
+static uint64_t io_in_pool(const struct sampled_stack *stack, const void *pool)
+{
+    return running_in_pool(stack, pool) - computing_in_pool(stack, pool);
+}
+
+static uint64_t kernel_in_pool(const struct sampled_stack *stack, const void *pool)
+{
+    return strcmp(stack->path->key.name, STACK_IN_KERNEL) == 0 ? running_in_pool(stack, pool) : 0;
+}
+
+/*
+ * Where the kernel may not be sampled, its time has no stacks. But a flood of small reads or writes
+ * also leaves samples in libc, which show who makes them.
+ */
+static void claim_system_calls(const struct profile *profile, const struct rule_subject *subject,
+                               const struct thread_pool *pool, uint64_t all_ns)
+{
+    hot_spots kernel = hot_spots_find(subject, 1, kernel_in_pool, pool);
+    hot_spots callers = hot_spots_find(subject, 1, io_in_pool, pool);
+    const struct hot_spot *const caller = callers.items;
+    uint64_t count = 0;
+    VEC_EACH (each, &callers)
+        count += each->samples.count;
+    if (kernel.count && callers.count && caller->function &&
+        is_beyond_chance((double)caller->samples.count, (double)count, 0.5) &&
+        kernel.items->samples.sum_ns > caller->samples.sum_ns &&
+        (double)(kernel.items->samples.sum_ns + caller->samples.sum_ns) >=
+            MIN_IO_SHARE * (double)all_ns &&
+        samples_are_significant(profile, subject, &kernel.items->samples)) {
+        const uint64_t ns = subject_estimate_ns(subject, &kernel.items->samples);
+        char *const where = hot_spot_describe(caller, true);
+        claim_add(profile, subject,
+                  (struct finding){FINDING_HOT_CODE, .advice = IO_ADVICE, .ns = ns,
+                                   .cause = caller->function},
+                  "%s runs %s of its time in the kernel, and reads or writes most often in %s",
+                  subject->name, subject_percent(subject, ns).text, where);
+        free(where);
+    }
+    hot_spots_free(&kernel);
+    hot_spots_free(&callers);
+}
+
 static void judge_pool(const struct profile *profile, const struct thread_pool *pool)
 {
     enum { MAX_HOT = 2 };
@@ -122,6 +167,9 @@ static void judge_pool(const struct profile *profile, const struct thread_pool *
         for (size_t i = 0; i < MAX_HOT; i++)
             if (hot[i])
                 claim_function(profile, pool, hot[i]->function);
+    VEC_EACH (subject, &profile->subjects)
+        if (subject->sampled.sum_ns > all_ns / 2)
+            claim_system_calls(profile, subject, pool, all_ns);
     hot_spots_free(&spots);
 }
 

@@ -119,7 +119,7 @@ static const char *caller_of(struct site site, int depth)
     }
     /* A thread's first function, a lambda, and the task's own function add nothing. */
     const bool adds_nothing = !function || !stack_caller(function) ||
-                              strcmp(function->key.name, "operator()") == 0 ||
+                              strstr(function->key.name, "lambda") ||
                               (function->task && function->task->key.name == function->key.name);
     return adds_nothing ? NULL : function->key.name;
 }
@@ -138,12 +138,15 @@ static const char *majority(const struct hot_spot *spot, site_property *property
     return found;
 }
 
-/* libc has a version of memset for each kind of CPU, such as __memset_avx2_unaligned_erms. */
+/*
+ * libc has a version of memset for each kind of CPU, such as __memset_avx2_unaligned_erms. That
+ * suffix is left out, and so are the arguments of a template, which can fill a screen.
+ */
 static void append_callee(char **text, const char *name)
 {
     const bool is_version = strncmp(name, "__mem", 5) == 0 || strncmp(name, "__str", 5) == 0;
     name += is_version ? strlen("__") : 0;
-    xappendf(text, ", mostly calling %.*s", (int)strcspn(name, is_version ? "_" : ""), name);
+    xappendf(text, ", mostly calling %.*s", (int)strcspn(name, is_version ? "_" : "<"), name);
 }
 
 char *hot_spot_describe(const struct hot_spot *spot, bool with_callers)

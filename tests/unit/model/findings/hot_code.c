@@ -141,3 +141,28 @@ Test(hot_code, its_share_is_no_more_than_the_task_was_measured_to_run)
     measured("compress", 10, SCENE_READY, 400);
     assert_has(verdict(), "compress runs 60% of its time in find_matches");
 }
+
+Test(hot_code, the_arguments_of_a_library_template_are_left_out)
+{
+    ran("rank", "main;rank_all;std::__introsort_loop<int*, long>", 900);
+    assert_has(verdict(), "in rank_all, mostly calling std::__introsort_loop\n");
+}
+
+Test(hot_code, the_measured_cpu_time_corrects_samples_that_seemed_ready)
+{
+    struct change *const samples = ran("set", "main;checksum", 1000);
+    samples->totals.measures.ready_ns = 400 * NS_PER_MS;
+    assert_has(verdict(), "set runs 100% of its time in checksum");
+}
+
+Test(hot_code, time_in_the_kernel_is_explained_only_by_one_frequent_caller)
+{
+    ran("request", "[in the kernel]@", 1400);
+    ran("request", "main;log_line;write@libc.so.6", 250);
+    ran("request", "main;parse", 350);
+    cr_assert_str_eq(verdict(),
+                     "hot_code: request runs 70% of its time in the kernel, and reads or "
+                     "writes most often in log_line, mostly calling write\n");
+    ran("request", "main;take_query;read@libc.so.6", 200);
+    cr_assert_str_empty(verdict());
+}
