@@ -22,8 +22,8 @@ enum finding_stake {
     X(GC, gc, STAKE_SELF_TIME)                   \
     X(CHANGED, changed, STAKE_TOTAL_TIME)        \
     X(GROUP, group, STAKE_TOTAL_TIME)            \
-    X(TAIL, tail, STAKE_TOTAL_TIME)              \
     X(LOCK, lock, STAKE_SELF_TIME)               \
+    X(TAIL, tail, STAKE_TOTAL_TIME)              \
     X(STARVED, starved, STAKE_SELF_TIME)         \
     X(QUEUE, queue, STAKE_SELF_TIME)             \
     X(IMBALANCE, imbalance, STAKE_TOTAL_TIME)    \

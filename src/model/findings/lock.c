@@ -36,13 +36,17 @@ static const void *holder_of(const struct profile *profile, const struct task_ti
     return wait->detail ? (const void *)wait->detail : pool ? (const void *)pool : wait->object;
 }
 
-static void append_holder(struct claim *claim, const struct wait_group *group)
+static void append_holder(const struct profile *profile, struct claim *claim,
+                          const struct wait_group *group)
 {
     const struct wait *const wait = &group->main->wait;
     const struct rule_subject *const holder = claim->culprit;
     const bool is_pool = holder && !holder->row;
-    const bool are_several = is_pool ? holder->pool->threads.count > 1 : group->has_other_objects;
-    const char *const name = is_pool ? holder->name : wait->object;
+    const bool are_several = is_pool ? holder->pool->threads.count > 1 : group->has_several_threads;
+    const struct thread *const thread = profile_thread(profile, wait->id);
+    const char *const name = is_pool  ? holder->name
+                             : thread ? profile_thread_name(profile, thread)
+                                      : wait->object;
     if (are_several && is_pool && holder != claim->subject)
         xappendf(&claim->finding.message, " that the threads %s hold", name);
     else if (are_several)
@@ -67,7 +71,7 @@ static void claim_sampled(const struct profile *profile, const struct rule_subje
     if (group->cause && wait->object) {
         claim->culprit = holder_subject(profile, wait);
         claim->finding.cause = wait->detail ? wait->detail : wait->object;
-        append_holder(claim, group);
+        append_holder(profile, claim, group);
     }
     const struct path *const function = stack ? stack_site(stack).function : NULL;
     if (function && (!subject->row || !group->cause))

@@ -14,6 +14,12 @@ static bool is_named(const struct path *function)
     return function->key.domain[0] && function->key.name[0] != '[';
 }
 
+static bool is_system_header(const char *source)
+{
+    return source && (strncmp(source, "/usr/include/", strlen("/usr/include/")) == 0 ||
+                      strstr(source, "/include/c++/"));
+}
+
 static bool is_in_runtime(const struct path *function)
 {
     static const char *const modules[] = {"libc.so",  "libm.so",   "libstdc++",   "libc++",
@@ -23,7 +29,7 @@ static bool is_in_runtime(const struct path *function)
     for (size_t i = 0; i < LENGTH(modules); i++)
         if (strncmp(key->domain, modules[i], strlen(modules[i])) == 0)
             return true;
-    return strcmp(key->name, "_start") == 0 || strncmp(key->domain, "/usr/include/", 13) == 0 ||
+    return strcmp(key->name, "_start") == 0 || is_system_header(function->source) ||
            call_is_library_wrapper(&(struct call){key->name, .place = key->domain});
 }
 

@@ -78,7 +78,8 @@ static bool is_victim(const struct rule_subject *subject, const struct rule_subj
                : subject->process->identity.pid < rival->process->identity.pid;
 }
 
-static void append_rival(struct claim *claim, const struct wait *wait)
+static void append_rival(const struct profile *profile, struct claim *claim,
+                         const struct wait *wait)
 {
     char **const message = &claim->finding.message;
     const struct rule_subject *const rival = claim->culprit;
@@ -94,8 +95,11 @@ static void append_rival(struct claim *claim, const struct wait *wait)
                  wait->detail ? wait->detail : "too few");
     } else {
         claim->finding.cause = OWN_THREADS;
+        const struct thread *const thread = profile_thread(profile, wait->id);
         xappendf(message, ", which its thread %s uses",
-                 rival && rival->pool ? rival->name : wait->object);
+                 rival && rival->pool ? rival->name
+                 : thread             ? profile_thread_name(profile, thread)
+                                      : wait->object);
         if (wait->detail)
             xappendf(message, " in %s", wait->detail);
     }
@@ -131,7 +135,7 @@ static void judge_subject(const struct profile *profile, const struct rule_subje
     claim->stacks_would = profile->has_stacks ? NULL : "say who has it";
     claim->culprit = rival == subject ? NULL : rival;
     if (wait)
-        append_rival(claim, wait);
+        append_rival(profile, claim, wait);
 }
 
 /* Where tasks are starved, the unmarked threads that wait beside them add nothing. */

@@ -8,7 +8,8 @@ enum { MIN_KNOWN = 3 };
 static void group_add(struct wait_group *group, const struct task_time *time,
                       const struct observed_wait *seen)
 {
-    group->has_other_objects |= group->main && group->main->wait.object != seen->wait.object;
+    group->has_several_threads |= group->main && (group->main->wait.object != seen->wait.object ||
+                                                  group->main->wait.id != seen->wait.id);
     if (!group->main || seen->ns > group->main->ns) {
         group->main = seen;
         group->time = time;

@@ -8,8 +8,8 @@ struct wait_group {
     const struct observed_wait *main; /* the largest of them */
     const struct task_time *time;     /* where that one was */
     uint64_t count, sampled_ns;
-    uint64_t ns; /* the estimate */
-    bool has_other_objects;
+    uint64_t ns;              /* the estimate */
+    bool has_several_threads; /* for a lock: it had more than one holder */
 };
 
 struct wait_groups {

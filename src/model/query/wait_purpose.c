@@ -3,6 +3,7 @@
  * brings work, and a file gives an answer. The rest depends on whether the wait keeps ending, who
  * ends it, and whether it comes in the middle of some work.
  */
+#include "model/data/pseudo.h"
 #include "model/query/waits.h"
 #include "util/text.h"
 
@@ -51,15 +52,20 @@ static bool is_request_source(const struct wait *wait)
                                 wait->type == WAIT_ON_EVENTS);
 }
 
+static bool is_for_queue(const struct wait *wait)
+{
+    return wait->type == WAIT_ON_CONDITION || (wait->type == WAIT_ON_PIPE && !wait->is_output);
+}
+
 /* Whether the thread often waits for requests. If so, it does not sleep to pace itself. */
-static bool takes_requests(const struct thread_time *owner, bool counts_conditions_in_tasks)
+static bool takes_requests(const struct thread_time *owner, bool counts_queues_in_tasks)
 {
     uint64_t ns = 0;
     MAP_EACH (const struct task_time, time, &owner->tasks)
         VEC_EACH (each, &time->waits)
             if (each->wait.outcome == OUTCOME_WOKEN &&
-                (is_request_source(&each->wait) || (each->wait.type == WAIT_ON_CONDITION &&
-                                                    (counts_conditions_in_tasks || !time->task))))
+                (is_request_source(&each->wait) ||
+                 (is_for_queue(&each->wait) && (counts_queues_in_tasks || !time->task))))
                 ns += each->ns;
     return ns > owner->all_ns / 20;
 }
@@ -74,10 +80,34 @@ static bool is_called_to_retry(const struct path *stack)
     return false;
 }
 
+/* A thread's first function has its loop, so a sleep there comes between rounds of work. */
+static bool is_thread_start(const struct path *function)
+{
+    const struct path *const caller = function->key.parent;
+    return !caller || strcmp(caller->key.name, "start_thread") == 0 ||
+           strncmp(caller->key.name, "__libc_start_", strlen("__libc_start_")) == 0;
+}
+
+static bool is_called_by_thread_start(const struct path *stack)
+{
+    while (stack && path_is_facet(stack) && location_is_libc(stack->key.domain))
+        stack = stack->key.parent;
+    return stack && path_is_facet(stack) && is_thread_start(stack);
+}
+
+/* A sleep until a deadline takes what is left of a period, as between frames. */
+static bool sleeps_until_deadline(const struct path *stack)
+{
+    for (; stack && path_is_facet(stack); stack = stack->key.parent)
+        if (strstr(stack->key.name, "sleep_until"))
+            return true;
+    return false;
+}
+
 /* A server that sleeps in its handlers may never get to wait for a request, so names must tell. */
 static bool is_called_to_serve(const struct path *stack)
 {
-    for (; stack && !stack->task; stack = stack->key.parent) {
+    for (; stack && !stack->task && !is_thread_start(stack); stack = stack->key.parent) {
         const char *const name = stack->key.name;
         const bool is_loop = strcasestr(name, "requests") || strcasestr(name, "loop") ||
                              strcasestr(name, "wait") || strcasestr(name, "poll") ||
@@ -111,10 +141,14 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
     if (thread_takes_requests || is_called_to_retry(seen->stack ? seen->stack : time->task) ||
         is_called_to_serve(seen->stack))
         return true;
+    if (sleeps_until_deadline(seen->stack))
+        return false;
     const struct totals ended = ended_in_life(place->owner->process, time->task);
     const bool also_works =
         totals_split(&ended).cpu_ns > ended.sum_ns / 20 && time->working_ns > time->all_ns / 50;
-    return is_part_of_work(place) || also_works ||
+    const bool is_pause = !time->holds_lock && time->task && !time->task->key.link &&
+                          is_called_by_thread_start(seen->stack);
+    return (is_part_of_work(place) && !is_pause) || also_works ||
            sleeps_often_in_each_instance(place, &seen->wait);
 }
 

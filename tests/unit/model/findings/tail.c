@@ -124,3 +124,13 @@ Test(tail_rule, one_instance_is_judged_by_its_own_samples)
         "request spent ~59.8ms more than usual in grow_index, most at index.c:9 (6 of 6 samples)");
     free(finding.message);
 }
+
+Test(tail_rule, a_lock_that_matters_to_another_task_too_is_one_finding_of_its_own_rule)
+{
+    const struct phase held = {"main;handle;pthread_mutex_lock@libc.so.6", 60, SAMPLE_BLOCKED,
+                               .wait = {"janitor", "compact", .type = WAIT_ON_MUTEX}};
+    serve(held, every_2s);
+    PLAY("report", NULL, {held.stack, 800, SAMPLE_BLOCKED, .wait = held.wait});
+    assert_has(verdict(), "lock: report waits");
+    assert_lacks(verdict(), "tail");
+}

@@ -206,3 +206,53 @@ Test(wait_rules, a_server_without_marks_that_sleeps_in_a_handler_is_not_idle)
     waited(NULL, "run;poll_for_request;usleep" LIBC, 1000, WAIT_ON_SLEEP, .id = 50000);
     cr_assert_str_eq(verdict(), "sleep: main sleeps 100% of its time in pause_command\n");
 }
+
+Test(wait_rules, a_periodic_thread_is_no_handler_whatever_its_function_is_called)
+{
+    on_thread("stats");
+    waited(NULL, "start_thread" LIBC ";update_query_stats;usleep" LIBC, 1000, WAIT_ON_SLEEP,
+           .id = 50000);
+    cr_assert_str_empty(verdict());
+}
+
+Test(wait_rules, a_worker_that_takes_jobs_from_a_pipe_does_not_sleep_to_pace_itself)
+{
+    waited(NULL, "main;read" LIBC, 300, WAIT_ON_PIPE, .object = "a pipe", .outcome = OUTCOME_WOKEN);
+    waited(NULL, "main;throttle;usleep" LIBC, 700, WAIT_ON_SLEEP, .id = 15000);
+    cr_assert_str_eq(verdict(), "sleep: main sleeps 70% of its time in throttle\n");
+}
+
+Test(wait_rules, a_sleep_until_the_next_frame_is_no_delay)
+{
+    waited("frame/vsync", "main;pace;std::this_thread::sleep_until;nanosleep" LIBC, 700,
+           WAIT_ON_SLEEP, .id = 11000);
+    ended("frame", 60);
+    cr_assert_str_empty(verdict());
+}
+
+Test(wait_rules, a_lock_is_not_taken_in_a_system_header)
+{
+    const char *const stack = "main;store;__glibcxx_rwlock_wrlock@shared_mutex:81";
+    catalog_set_source(&session.catalog, stack_path("update", stack),
+                       "/usr/include/c++/12/shared_mutex");
+    waited("update", text("%s;pthread_rwlock_wrlock" LIBC, stack), 900, WAIT_ON_RWLOCK);
+    assert_has(verdict(), "; it takes the lock in store\n");
+}
+
+Test(wait_rules, a_holder_that_was_never_named_goes_by_its_function)
+{
+    const int32_t tid = on_thread("shop")->tid;
+    waited("compact", "janitor_main;nap;usleep" LIBC, 900, WAIT_ON_SLEEP);
+    on_thread("worker");
+    waited("query", "run;get", 900, WAIT_ON_MUTEX, .object = "shop", .detail = "compact",
+           .id = tid);
+    assert_has(verdict(), "for a mutex that janitor_main holds in compact");
+}
+
+Test(wait_rules, a_marked_pause_of_a_periodic_thread_is_no_delay)
+{
+    waited("cycle/pause", "start_thread" LIBC ";collect_loop;usleep" LIBC, 1000, WAIT_ON_SLEEP,
+           .id = 100000);
+    ended("cycle", 10);
+    cr_assert_str_empty(verdict());
+}
