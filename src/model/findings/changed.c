@@ -190,8 +190,7 @@ static void judge_step(const struct profile *profile, const struct rule_subject 
     const double busy_ns = after_ns * after.per_second;
     const bool has_grown = busy_ns > 1.2 * before_ns * before.per_second;
     const bool has_new_cause = excess.is_beyond_chance && excess.is_distinctive;
-    if (after_ns >= 1.4 * before_ns &&
-        (has_grown || has_new_cause || busy_ns / 1e9 > 0.4) &&
+    if (after_ns >= 1.4 * before_ns && (has_grown || has_new_cause || busy_ns / 1e9 > 0.4) &&
         is_worth_telling(profile, (uint64_t)MAX(lost_ns, 0)) &&
         is_own_change(profile, subject->row, &excess, &before, &after, lost_ns)) {
         const bool has_cause = excess.is_beyond_chance;

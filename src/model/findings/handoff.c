@@ -99,12 +99,27 @@ static bool is_usual_skew(const struct rule_subject *subject, const struct wait_
     return group->main->wait.type == WAIT_ON_BARRIER && group->ns < threads_ns / 5;
 }
 
-/* A helper such as a logger takes what a busy thread gives it, and holds nothing up. */
-static bool is_helper(const struct thread_time *consumer)
+/* The waker is a guess, so most of the threads that wait in one place must have a busy one. */
+static bool is_minority(const struct rule_subject *subject)
+{
+    double lead_ns = 0;
+    VEC_EACH (time, &subject->times)
+        VEC_EACH (each, &(*time)->waits)
+            if (wait_is_for_handoff(&each->wait) && each->wait.outcome == OUTCOME_WOKEN)
+                lead_ns += (*time)->producer ? (double)each->ns : -(double)each->ns;
+    return lead_ns < 0;
+}
+
+/*
+ * A helper such as a logger takes what a busy thread gives it, and holds nothing up. With marks, a
+ * task that ends as often as the busy one is taken for its consumer, however little it does.
+ */
+static bool is_helper(const struct thread_time *consumer, const struct rule_subject *subject,
+                      const struct rule_subject *work)
 {
     uint64_t waiting_ns = 0;
     MAP_EACH (const struct task_time, time, &consumer->tasks) {
-        if (time->task)
+        if (time->task && (!work || !work->row || keeps_pace(work, subject)))
             return false;
         waiting_ns += time->ready_ns + time->unseen_ns;
         VEC_EACH (each, &time->waits)
@@ -155,7 +170,8 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     const struct rule_subject *const work = thread_main_subject(profile, producer);
     if (!producer || work == subject || group->ns < subject->total_ns / 4 ||
         joins_parallel_work(group, work) || is_usual_skew(subject, group) ||
-        is_helper(group->time->owner) || is_library_thread(group))
+        is_helper(group->time->owner, subject, work) || is_minority(subject) ||
+        is_library_thread(group))
         return;
 
     const struct path *const task = producer->main_time->task;

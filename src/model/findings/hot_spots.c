@@ -8,10 +8,10 @@ enum { MAX_SPIN_DEPTH = 4, MAX_CALLERS = 2 };
 static bool is_spin(const struct path *function)
 {
     static const char *const parts[] = {
-        "spin_lock", "spinlock",      "SpinLock",     "spin_mutex",   "spin_wait",
-        "cpu_relax", "_mm_pause",     "sched_yield",  "test_and_set", "pthread_mutex_",
-        "lll_lock",  "barrier_wait",  "__kmp_wait",   "__kmp_yield",  "_barrier_",
-        "kmp_flag",  "machine_pause", "stealing_loop"};
+        "spin_lock", "spinlock",      "SpinLock",      "spin_mutex",     "spin_wait",
+        "cpu_relax", "_mm_pause",     "sched_yield",   "test_and_set",   "pthread_mutex_",
+        "lll_lock",  "barrier_wait",  "__kmp_wait",    "__kmp_yield",    "_barrier_",
+        "kmp_flag",  "machine_pause", "stealing_loop", "atomic<bool>::", "atomic_flag"};
     for (size_t i = 0; i < LENGTH(parts); i++)
         if (strstr(function->key.name, parts[i]))
             return true;

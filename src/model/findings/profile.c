@@ -41,8 +41,11 @@ static void join_pool(struct profile *profile, struct pool_member *member)
     const struct thread_state *const state = &member->thread->state;
     const struct path *const entry = stack_entry_function(member->main_stack);
     const bool is_unnamed = entry && thread_is_unnamed(profile->process, member->thread);
-    const char *const name = is_unnamed ? entry->key.name : state->name;
-    char *const pattern = is_unnamed ? xstrcopy(name) : name_pattern(name);
+    const bool goes_by_id = is_unnamed && function_holds_lambda(entry);
+    const struct short_text id = format_short("thread %d", state->tid);
+    const char *const name = goes_by_id ? id.text : is_unnamed ? entry->key.name : state->name;
+    char *const pattern =
+        is_unnamed ? xstrcopy(goes_by_id ? "thread-*" : name) : name_pattern(name);
     char *const key = xprintf("%s\n%s", pattern, entry ? entry->key.name : "");
 
     struct thread_pool *const pool = map_get(&profile->pools, key, strlen(key), sizeof *pool);

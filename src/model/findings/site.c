@@ -101,12 +101,19 @@ struct site stack_site(const struct path *stack)
     return site.function ? site : (struct site){.function = site.callee};
 }
 
+bool function_holds_lambda(const struct path *function)
+{
+    return strncmp(function->key.name, "std::thread::", strlen("std::thread::")) == 0 &&
+           strstr(function->key.name, "{lambda");
+}
+
 const struct path *stack_entry_function(const struct path *stack)
 {
     const struct path *entry = NULL;
     for (; is_frame(stack); stack = stack->key.parent) {
         const char *const name = stack->key.name;
-        if (is_named(stack) && !is_in_runtime(stack))
+        if ((is_named(stack) && !is_in_runtime(stack)) ||
+            (function_holds_lambda(stack) && !(entry && strstr(entry->key.name, "lambda"))))
             entry = stack;
         else if (strcmp(name, STACK_CUT) == 0 || strcmp(name, STACK_CALLERS_UNKNOWN) == 0)
             return NULL;

@@ -15,6 +15,9 @@ struct site stack_site(const struct path *stack);
 /* The nearest of the program's own functions that called this one, in the same task; or null. */
 const struct path *stack_caller(const struct path *function);
 
+/* Without debug information, a thread's lambda is inlined into this function of std::thread. */
+bool function_holds_lambda(const struct path *function);
+
 /* The program's outermost function, in which its thread started. Null if that is not known. */
 const struct path *stack_entry_function(const struct path *stack);
 

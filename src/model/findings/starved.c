@@ -121,10 +121,20 @@ static bool any_task_is_starved(const struct profile *profile)
     return false;
 }
 
+/* A thread that wakes when the sampler does is often seen on the CPU, though it hardly runs. */
+static bool is_bystander(const struct profile *profile, const struct wait *wait)
+{
+    const struct thread *const thread =
+        wait->type == WAIT_ON_CPU_THREAD ? profile_thread(profile, wait->id) : NULL;
+    return thread && thread_is_idle(profile->waits, thread);
+}
+
 static void judge_subject(const struct profile *profile, const struct rule_subject *subject)
 {
     const uint64_t ns = totals_split(&subject->self).ready_ns;
-    const struct wait *const wait = main_rival(subject);
+    const struct wait *wait = main_rival(subject);
+    if (wait && is_bystander(profile, wait))
+        wait = NULL;
     const struct rule_subject *const rival = wait ? subject_of_rival(profile, wait) : NULL;
     if (!is_victim(subject, rival))
         return;

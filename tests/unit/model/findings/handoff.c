@@ -103,3 +103,26 @@ Test(handoff, a_barrier_needs_a_fifth_of_the_time_of_its_threads)
         cr_assert_eq(strstr(verdict(), "at a barrier") != NULL, i, "%s", verdict());
     }
 }
+
+Test(handoff, one_wrong_guess_in_an_idle_pool_gives_none)
+{
+    const int32_t busy = busy_thread("cruncher", "crunch");
+    const int32_t ticker = on_thread("ticker")->tid;
+    waited(NULL, "tick;usleep" LIBC, 1000, WAIT_ON_SLEEP);
+    for (int i = 0; i < 3; i++)
+        consumer(text("worker-%d", i), "serve", i ? ticker : busy);
+    cr_assert_str_empty(verdict());
+}
+
+Test(handoff, a_worker_that_hardly_works_must_keep_pace_with_its_producer)
+{
+    const int32_t tid = busy_thread("loader", "resize");
+    ended("resize", 100);
+    on_thread("worker");
+    waited("take", "run;take", 1000, WAIT_ON_CONDITION, .id = tid, .outcome = OUTCOME_WOKEN);
+    ended("take", 12);
+    cr_assert_str_empty(verdict());
+
+    ended("take", 88);
+    assert_has(verdict(), "while loader is busy in resize");
+}

@@ -58,6 +58,12 @@ Test(hot_code, a_thread_that_spins_for_a_lock_is_not_blamed)
     assert_lacks(verdict(), "hot_code");
 }
 
+Test(hot_code, nor_is_one_that_spins_on_a_flag)
+{
+    ran("update", "main;acquire;std::atomic<bool>::load;std::__atomic_base<bool>::load", 900);
+    assert_lacks(verdict(), "hot_code");
+}
+
 Test(hot_code, one_function_under_several_tasks_threads_and_processes_is_one_finding)
 {
     ran("get", "main;hash", 500);

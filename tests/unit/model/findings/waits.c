@@ -236,7 +236,7 @@ Test(wait_rules, a_lock_is_not_taken_in_a_system_header)
     catalog_set_source(&session.catalog, stack_path("update", stack),
                        "/usr/include/c++/12/shared_mutex");
     waited("update", text("%s;pthread_rwlock_wrlock" LIBC, stack), 900, WAIT_ON_RWLOCK);
-    assert_has(verdict(), "; it takes the lock in store\n");
+    assert_has(verdict(), " takes the lock in store\n");
 }
 
 Test(wait_rules, a_holder_that_was_never_named_goes_by_its_function)
@@ -255,4 +255,21 @@ Test(wait_rules, a_marked_pause_of_a_periodic_thread_is_no_delay)
            .id = 100000);
     ended("cycle", 10);
     cr_assert_str_empty(verdict());
+}
+
+Test(wait_rules, a_thread_that_hardly_runs_is_not_said_to_have_the_cpu)
+{
+    const int32_t tid = on_thread("poller")->tid;
+    waited(NULL, "run;epoll_wait" LIBC, 1000, WAIT_ON_EVENTS);
+    on_thread("main");
+    waited("render", "main;draw", 900, WAIT_ON_CPU_THREAD, .object = "poller", .id = tid);
+    cr_assert_str_eq(verdict(), "starved: render waits 100% of its time for a CPU\n");
+}
+
+Test(wait_rules, a_thread_whose_lambda_has_no_frame_goes_by_its_id)
+{
+    const int32_t tid = on_thread("shop")->tid;
+    waited(NULL, "std::thread::_State_impl<main::{lambda()#1}>::_M_run;save;fsync" LIBC, 900,
+           WAIT_ON_FILE, .object = "/data/log");
+    assert_has(verdict(), text("file: thread %d waits 100%% of its time in fsync", tid));
 }
