@@ -163,14 +163,21 @@ static bool is_own_change(const struct profile *profile, const struct row *row,
            !may_be_starvation(profile, MIN(lost_ns, (double)profile->table.window_ns));
 }
 
-struct step_claims {
-    VEC(const struct rule_subject *) only_rarer; /* slower, but with no more time in all */
-    bool has_growth;                             /* some other task takes more time in all */
-};
+/*
+ * A task that comes less often may do more each time, as the flush of an event loop does. So where
+ * its own length cannot explain the longer time between instances, only a new function counts.
+ */
+static bool may_be_larger_batches(const struct excess *excess, const struct era *before,
+                                  const struct era *after)
+{
+    const double longer_ns = cohort_mean_ns(&after->cohort) - cohort_mean_ns(&before->cohort);
+    const double rarer_ns =
+        1e9 / MAX(after->per_second, 1e-9) - 1e9 / MAX(before->per_second, 1e-9);
+    return rarer_ns > 1.25 * longer_ns && !(excess->is_beyond_chance && excess->is_distinctive);
+}
 
 static void judge_step(const struct profile *profile, const struct rule_subject *subject,
-                       const point_list *points, const struct step *step,
-                       struct step_claims *claims)
+                       const point_list *points, const struct step *step)
 {
     const struct path *const path = subject->row->path;
     const struct series_point *const items = points->items;
@@ -186,11 +193,7 @@ static void judge_step(const struct profile *profile, const struct rule_subject 
     const int64_t since_ns = MIN(vec_last(points)->to_ns - time_ns, profile->table.window_ns);
     const double lost_ns = MIN((after_ns - before_ns) * after.per_second * (double)since_ns / 1e9,
                                (double)subject->total_ns);
-    /* A task that comes less often may do more each time, unless its own length sets its pace. */
-    const double busy_ns = after_ns * after.per_second;
-    const bool has_grown = busy_ns > 1.2 * before_ns * before.per_second;
-    const bool has_new_cause = excess.is_beyond_chance && excess.is_distinctive;
-    if (after_ns >= 1.4 * before_ns && (has_grown || has_new_cause || busy_ns / 1e9 > 0.4) &&
+    if (after_ns >= 1.4 * before_ns && !may_be_larger_batches(&excess, &before, &after) &&
         is_worth_telling(profile, (uint64_t)MAX(lost_ns, 0)) &&
         is_own_change(profile, subject->row, &excess, &before, &after, lost_ns)) {
         const bool has_cause = excess.is_beyond_chance;
@@ -204,10 +207,6 @@ static void judge_step(const struct profile *profile, const struct rule_subject 
                       format_time_of_day(time_ns).text, has_cause ? ", " : "",
                       has_cause ? excess.words : excess_describe_state(excess.state).text);
         claim->stacks_would = profile->has_stacks ? NULL : "name the function";
-        if (has_grown)
-            claims->has_growth = true;
-        else if (!has_new_cause)
-            vec_push(&claims->only_rarer, subject);
     }
     free(excess.words);
     cohort_free(&before.cohort);
@@ -247,18 +246,12 @@ void find_changed(const struct profile *profile)
     read_series(profile, &series,
                 process_intervals_until(profile->process, MAX(period.from_ns, 0) - LOOKBACK_NS),
                 process_intervals_until(profile->process, period.to_ns));
-    struct step_claims claims = {0};
     MAP_EACH (point_list, points, &series) {
         struct step step;
         if (step_find(points, &step))
             judge_step(profile, profile_task(profile, *(const struct path *const *)map_key(points)),
-                       points, &step, &claims);
+                       points, &step);
         vec_free(points);
     }
-    /* When one task slows a loop, its other tasks come less often, and do more each time. */
-    if (claims.has_growth)
-        VEC_EACH (subject, &claims.only_rarer)
-            claims_withdraw(profile, *subject, AMOUNT_MAX);
-    vec_free(&claims.only_rarer);
     map_free(&series);
 }

@@ -120,7 +120,7 @@ Test(changed_rule, larger_batches_that_come_less_often_are_no_step)
     while (played_ms() < 9900) {
         const int size = played_ms() > 5500 ? 4 : 1;
         PLAY("flush", NULL, {"main;flush;send_all", .ms = 5 * size});
-        play_pause(15 * size);
+        play_pause(size > 1 ? 30 : 15);
     }
     assert_no_change();
 }
