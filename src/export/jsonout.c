@@ -7,10 +7,16 @@
 /* ASCII only, so that a report on a terminal cannot hold a control character of any kind. */
 enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII };
 
+/* jansson writes each token by itself, and json_dumpf would lock the stream for every one. */
+static int write_unlocked(const char *text, size_t length, void *out)
+{
+    return fwrite_unlocked(text, 1, length, out) == length ? 0 : -1;
+}
+
 static void dump(FILE *out, const char *prefix, json_t *value, size_t flags)
 {
     fputs(prefix, out);
-    json_dumpf(value, out, flags);
+    json_dump_callback(value, write_unlocked, out, flags);
     json_decref(value);
 }
 
