@@ -18,7 +18,9 @@ static void assert_running_named(json_t *document)
     json_t *const compute = row(document, "compute");
     assert_mostly(compute, "running", ";_start;*;main;compute;crunch;*");
     cr_assert_gt(stack_ms(compute, "running", "*;crunch;inlined_sum;"), 100);
-    assert_is(stack_ms(compute, "blocked", "*"), 0);
+    /* A page fault can block it, and a sample stands for 10 ms. */
+    assert_between(stack_ms(compute, "blocked", "*"), 0,
+                   number(compute, "blocked_ns") / 1000000 + 20);
 }
 
 static void assert_blocked_named(json_t *document)

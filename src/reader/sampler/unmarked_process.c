@@ -51,6 +51,9 @@ bool unmarked_open(struct unmarked_process *process, pid_t pid, bool from_now)
     struct proc_stat status;
     if (!procfs_stat(pid, 0, &status) || !procfs_has_memory(pid, process_live_thread(pid)))
         return false;
+    /* A clone with no exit signal is no program, but a helper such as a sanitizer's leak check. */
+    if (status.exit_signal == 0)
+        return false;
 
     struct utsname system = {0};
     uname(&system);

@@ -22,6 +22,7 @@ enum {
     FIELD_SYSTEM = 15,
     FIELD_THREADS = 20,
     FIELD_START = 22,
+    FIELD_EXIT_SIGNAL = 38,
     FIELD_CPU = 39,
     READ_BYTES = 4096,
     MAX_CHILDREN = 64,
@@ -61,6 +62,7 @@ bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status)
         fields[field] = strtoll(rest, &rest, 10);
     const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
     status->cpu = (int)fields[FIELD_CPU];
+    status->exit_signal = (int)fields[FIELD_EXIT_SIGNAL];
     status->ppid = (pid_t)fields[FIELD_PPID];
     status->thread_count = (int)fields[FIELD_THREADS];
     status->cpu_ns = (fields[FIELD_USER] + fields[FIELD_SYSTEM]) * tick_ns;

@@ -16,6 +16,7 @@ struct proc_stat {
     char state; /* as in ps */
     char name[64];
     int thread_count; /* of its process */
+    int exit_signal;
     int64_t cpu_ns;
     uint64_t page_faults;
     int cpu;               /* the one that it runs on or waits for, or last did */
