@@ -190,6 +190,7 @@ static void backend(void)
 
 static STEP void run_tool(void)
 {
+    /* NOLINTNEXTLINE(cert-env33-c): the scene is about a child that a shell starts. */
     if (system("sleep 0.1; true") != 0)
         abort();
 }
