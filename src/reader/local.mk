@@ -16,7 +16,8 @@ viewer_sources += \
 	src/reader/sampler/budget.h src/reader/sampler/cpu_rivals.c \
 	src/reader/sampler/cpu_rivals.h src/reader/sampler/descriptor_waits.c \
 	src/reader/sampler/descriptor_waits.h src/reader/sampler/interrupter.c \
-	src/reader/sampler/interrupter.h src/reader/sampler/perf_ring.c \
+	src/reader/sampler/interrupter.h src/reader/sampler/kernel_time.c \
+	src/reader/sampler/kernel_time.h src/reader/sampler/perf_ring.c \
 	src/reader/sampler/perf_ring.h src/reader/sampler/probes.c src/reader/sampler/probes.h \
 	src/reader/sampler/python_samples.c src/reader/sampler/python_samples.h \
 	src/reader/sampler/refusals.c src/reader/sampler/refusals.h src/reader/sampler/run_state.c \

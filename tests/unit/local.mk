@@ -23,12 +23,12 @@ tests_unit_suite_SOURCES = \
 	tests/unit/model/rules/waterfall.c tests/unit/model/rules/why.c \
 	tests/unit/reader/decode/nodes.c tests/unit/reader/python/fake_python.c \
 	tests/unit/reader/python/fake_python.h tests/unit/reader/python/python_stack.c \
-	tests/unit/reader/sampler/budget.c tests/unit/reader/sampler/run_state.c \
-	tests/unit/reader/sampler/segment_tasks.c tests/unit/reader/sampler/stack_paths.c \
-	tests/unit/reader/system/cpu_quota.c tests/unit/reader/system/sockets.c \
-	tests/unit/reader/timebase.c tests/unit/reader/unwind/unwind.c \
-	tests/unit/reader/unwind/x86.c tests/unit/store/encodings.c \
-	tests/unit/store/flight_recorder.c tests/unit/store/growth.c \
+	tests/unit/reader/sampler/budget.c tests/unit/reader/sampler/kernel_time.c \
+	tests/unit/reader/sampler/run_state.c tests/unit/reader/sampler/segment_tasks.c \
+	tests/unit/reader/sampler/stack_paths.c tests/unit/reader/system/cpu_quota.c \
+	tests/unit/reader/system/sockets.c tests/unit/reader/timebase.c \
+	tests/unit/reader/unwind/unwind.c tests/unit/reader/unwind/x86.c \
+	tests/unit/store/encodings.c tests/unit/store/flight_recorder.c tests/unit/store/growth.c \
 	tests/unit/store/overview_index.c tests/unit/store/recordings.c \
 	tests/unit/store/recordings.h tests/unit/store/round_trip.c tests/unit/store/samples.c \
 	tests/unit/store/size_cap.c tests/unit/store/trigger_evaluator.c \

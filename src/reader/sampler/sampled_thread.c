@@ -391,4 +391,5 @@ void sampled_thread_finish(struct sampled_thread *thread)
     count_first_sample_without_stack(thread);
     samples_flush_pending(thread);
     map_free(&thread->tasks);
+    map_free(&thread->kernel_time.surpluses);
 }

@@ -4,6 +4,7 @@
 #include "model/data/collect.h"
 #include "reader/sampler/blocked.h"
 #include "reader/sampler/interrupter.h"
+#include "reader/sampler/kernel_time.h"
 #include "reader/sampler/run_state.h"
 #include "reader/sampler/stack_paths.h"
 #include "reader/sampler/thread_rows.h"
@@ -85,6 +86,7 @@ struct sampled_thread {
     const struct path *last_stack; /* or null */
     size_t newest_sample;          /* where in its process's `samples` it last added one */
     struct map tasks;              /* struct task_samples, for each task that it was seen in */
+    struct kernel_time kernel_time;
 
     struct perf_ring ring;
     int cpu;                 /* of the ring's last record, or -1 */

@@ -12,6 +12,8 @@ enum {
     BLOCKED_STACK_BYTES = 16 << 10,
     MAX_MAPS_AGE_ON_RETRY_NS = 100 * NS_PER_MS,
     MAX_UNMATCHED_FAULTS = 8,
+    /* About how far off the time of a probe is, if it hit a kernel that may not be sampled. */
+    KERNEL_PROBE_ERROR_NS = 100000,
 };
 
 struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task)
@@ -164,6 +166,10 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
 {
     const struct task_at task = tasks_find(&thread->id, time_ns);
     const struct path *const stack = running_stack(thread, &record->stack, task, time_ns);
+    const int64_t due_ns = thread->tracker.sample_due_ns;
+    if (record->event == RING_SAMPLE && !thread->ring.includes_kernel &&
+        llabs(due_ns - time_ns) < thread->tracker.period_ns / 2)
+        kernel_time_note_error(&thread->kernel_time, task, tasks_find(&thread->id, due_ns));
     struct task_samples *const seen = samples_of_task(thread, task);
     if (record->event == RING_PAGE_FAULT) {
         seen->fault_stack = stack;
@@ -180,6 +186,7 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
 /* Each sampled fault stands for a period, so faults explain no more time than they have taken. */
 void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
+    task = kernel_time_choose_task(&thread->kernel_time, task);
     struct task_samples *const seen = samples_of_task(thread, task);
     const bool is_fault = seen->unmatched_faults > 0;
     if (is_fault)
@@ -230,7 +237,13 @@ void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, in
 void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *copy,
                        int64_t time_ns)
 {
-    const struct task_at task = tasks_find(&thread->id, time_ns);
+    struct task_at task = tasks_find(&thread->id, time_ns);
+    const int64_t error_ns = random() % (2L * KERNEL_PROBE_ERROR_NS) - KERNEL_PROBE_ERROR_NS;
+    if (copy)
+        kernel_time_note_error(&thread->kernel_time, task,
+                               tasks_find(&thread->id, time_ns + error_ns));
+    else
+        task = kernel_time_choose_task(&thread->kernel_time, task);
     struct task_samples *const seen = enter_instance(thread, task);
     seen->probed_ns = time_ns;
     seen->running_stack = copy ? running_stack(thread, copy, task, time_ns)
@@ -286,6 +299,8 @@ void samples_mark_paths(void *sampler, struct catalog *catalog)
             catalog_mark_path(catalog, thread->sleep.task.path);
             catalog_mark_name(catalog, thread->waits.rival.object);
             catalog_mark_name(catalog, thread->waits.rival.detail);
+            MAP_EACH (const struct kernel_surplus, surplus, &thread->kernel_time.surpluses)
+                catalog_mark_path(catalog, surplus->task.path);
             MAP_EACH (const struct task_samples, seen, &thread->tasks) {
                 catalog_mark_path(catalog, seen->task.path);
                 catalog_mark_path(catalog, seen->running_stack);
