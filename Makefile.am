@@ -131,7 +131,7 @@ include $(srcdir)/tests/fuzz/local.mk
 # make check-suite SUITE=name [FILTER='suite/test*']: tests/name.suite, and the programs it watches.
 suite_names = $(suites:tests/%.suite=%)
 unit_suites = $(filter tests/unit.suite tests/collector.suite,$(suites))
-watched_programs = all $(filter-out %.suite,$(check_PROGRAMS)) $(check_SCRIPTS)
+watched_programs = all-am $(filter-out %.suite,$(check_PROGRAMS)) $(check_SCRIPTS)
 run_suites = $(sanitizer_options) $(srcdir)/tests/run-suite.sh '$(FILTER)'
 
 check-unit: $(BUILT_SOURCES)
