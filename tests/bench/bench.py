@@ -208,6 +208,9 @@ LINES = [
     ("  the viewer, in % of a core", "stacks", VIEWER, None, 3),
     *((f"CPU readings, tasks of {length} us", f"{length} us", THREAD, OWN_RATIO, 1.01) for length in LENGTHS_US),
     ("parallel_for with --locks", "locks", THREAD, OWN_RATIO, 1.03),
+    # These must be no slower than the last release. The 2% allows for noise.
+    *((f"Beside the baseline: {name}", name, THREAD, f"baseline {name}", 1.02)
+      for name in ("nested", "function", "id", "parent", "tag")),
 ]
 
 
@@ -241,7 +244,7 @@ def best_ratio(results, name, base, figure):
 def bench_collector(rounds, only, cases):
     results = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
 
-    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}{'best':>8}{'baseline':>10}  {'to':16}target")
+    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}{'best':>8}{'baseline':>10}  {'to':19}target")
     for title, name, figure, base, target in LINES:
         if name not in cases or base not in (None, OWN_RATIO, *cases):
             continue
@@ -250,7 +253,7 @@ def bench_collector(rounds, only, cases):
                   for result in results] if base else values
         best, to_baseline = (best_ratio(results, name, other, figure) for other in (base, f"baseline {name}"))
         print(f"{title:32}{spread(values, 1 if values[0] < 1000 else 0):>28}{spread(ratios, 3) if base else '':>22}"
-              f"{best:>8}{to_baseline:>10}  {base or '':16}{verdict(statistics.median(ratios), target)}")
+              f"{best:>8}{to_baseline:>10}  {base or '':19}{verdict(statistics.median(ratios), target)}")
 
 
 def main():
