@@ -17,7 +17,9 @@ enum {
     MIN_EPISODES = 3,
     MIN_EXCESS_NS = 2 * NS_PER_MS, /* of one instance */
     MIN_TOTAL_NS = 100 * NS_PER_MS,
-    MAX_ROWS = 12, /* each costs a pass over the spans */
+    /* Each of these costs a pass over the spans. */
+    MAX_ROWS = 12,
+    MAX_BURSTS = 24,
 };
 
 /* A short window holds too few slow instances to show a cause or a period, so earlier ones help. */
@@ -73,15 +75,22 @@ static time_list list_episodes(const instance_list *instances, uint64_t median_n
     return begins;
 }
 
+/* Episodes that are further apart than this belong to different bursts. */
+static int64_t burst_gap_ns(const time_list *begins)
+{
+    int64_t widest_ns = 0;
+    for (size_t i = 1; i < begins->count; i++)
+        widest_ns = MAX(widest_ns, begins->items[i] - begins->items[i - 1]);
+    return widest_ns / 4;
+}
+
 /* A warm-up and a later spike may each have many episodes, but they are only two bursts. */
 static size_t count_bursts(const time_list *begins)
 {
-    int64_t widest_ns = 0;
+    const int64_t gap_ns = burst_gap_ns(begins);
     size_t count = 1;
     for (size_t i = 1; i < begins->count; i++)
-        widest_ns = MAX(widest_ns, begins->items[i] - begins->items[i - 1]);
-    for (size_t i = 1; i < begins->count; i++)
-        count += begins->items[i] - begins->items[i - 1] > widest_ns / 4;
+        count += begins->items[i] - begins->items[i - 1] > gap_ns;
     return count;
 }
 
@@ -93,6 +102,38 @@ static bool keeps_recurring(const time_list *begins, struct period times)
     const int64_t spread_ns = *vec_last(begins) - begins->items[0];
     return count_bursts(begins) >= MIN_EPISODES && times.to_ns - *vec_last(begins) <= spread_ns &&
            spread_ns >= MIN((times.to_ns - times.from_ns) / 3, ENOUGH_SPREAD_NS);
+}
+
+static bool shows_cause(const struct instance *burst, size_t count, const struct excess *excess)
+{
+    struct sample_sums sums = {0};
+    sample_sums_add(&sums, burst, count, THREADS_OF_PARTS);
+    bool is_found = excess->state == SAMPLE_BLOCKED && sums.all.measures.blocked_ns;
+    VEC_EACH (sum, &sums.stacks)
+        for (const struct path *frame = sum->stack; frame; frame = frame->key.parent)
+            is_found |= excess->state != SAMPLE_BLOCKED && frame->key.name == excess->cause;
+    sample_sums_free(&sums);
+    return is_found;
+}
+
+/* A burst of instances that are slow for another reason does not show that this cause recurs. */
+static bool cause_recurs(const struct tail *tail, int64_t gap_ns)
+{
+    instance_list sorted = {0};
+    vec_append(&sorted, tail->instances.items, tail->instances.count);
+    vec_sort_by(each, &sorted, each->span.begin_ns);
+    size_t found = 0, tries = 0;
+    for (size_t first = 0, end = 1;
+         end <= sorted.count && found < MIN_EPISODES && tries < MAX_BURSTS; end++) {
+        if (end < sorted.count &&
+            sorted.items[end].span.begin_ns - sorted.items[end - 1].span.begin_ns <= gap_ns)
+            continue;
+        found += shows_cause(sorted.items + first, end - first, &tail->excess);
+        first = end;
+        tries++;
+    }
+    vec_free(&sorted);
+    return found == MIN_EPISODES;
 }
 
 /* The fewer the gaps, the more alike they must be, or chance would often give a period. */
@@ -199,7 +240,9 @@ static struct tail judge_slowest(const struct tail_search *search, instance_list
         tail.period_ns = find_period_ns(&begins);
         cohort_free(&slow);
     }
-    if (tail.excess.words && !is_convincing(search, &tail, next_ns)) {
+    if (tail.excess.words &&
+        (!is_convincing(search, &tail, next_ns) ||
+         (tail.excess.heaviest.stack && !cause_recurs(&tail, burst_gap_ns(&begins))))) {
         free(tail.excess.words);
         tail.excess = (struct excess){0};
     }

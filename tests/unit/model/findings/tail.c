@@ -93,6 +93,20 @@ Test(tail_rule, a_warm_up_and_a_later_spike_are_no_tail)
     cr_assert_null(strstr(verdict(), "tail"), "%s", verdict());
 }
 
+Test(tail_rule, an_instance_that_is_slow_for_another_reason_does_not_make_them_one)
+{
+    while (played_ms() < 9990) {
+        const int64_t ms = played_ms();
+        if (ms < 300 || (ms >= 4000 && ms < 4300))
+            PLAY("request", NULL, usual, growth);
+        else if (ms >= 8000 && ms < 8050)
+            PLAY("request", NULL, usual, {usual.stack, 60, .state = SAMPLE_READY});
+        else
+            PLAY("request", NULL, usual);
+    }
+    cr_assert_null(strstr(verdict(), "tail"), "%s", verdict());
+}
+
 Test(tail_rule, two_stalls_are_too_few)
 {
     serve((struct phase){growth.stack, .ms = 300}, (const int[]){2000, 8000, 0});
