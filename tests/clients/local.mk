@@ -4,14 +4,14 @@ AM_CXXFLAGS = -std=c++17 -fPIC -DTBB_USE_PROFILING_TOOLS=1
 if HAVE_TBB
 check_PROGRAMS += tests/clients/tbb tests/clients/tbb.so tests/clients/tbb-planted
 check_PROGRAMS += tests/clients/tbb-grain
-tests_clients_tbb_SOURCES = tests/clients/tbb.cpp
+tests_clients_tbb_SOURCES = tests/clients/tbb.cpp tests/clients/no_leak_check.c
 tests_clients_tbb_LDADD = -ltbb
 tests_clients_tbb_so_SOURCES = tests/clients/tbb.cpp
 tests_clients_tbb_so_LDFLAGS = $(AM_LDFLAGS) -shared
 tests_clients_tbb_so_LDADD = -ltbb
-tests_clients_tbb_planted_SOURCES = tests/clients/tbb_planted.cpp
+tests_clients_tbb_planted_SOURCES = tests/clients/tbb_planted.cpp tests/clients/no_leak_check.c
 tests_clients_tbb_planted_LDADD = -ltbb
-tests_clients_tbb_grain_SOURCES = tests/clients/tbb_grain.cpp
+tests_clients_tbb_grain_SOURCES = tests/clients/tbb_grain.cpp tests/clients/no_leak_check.c
 tests_clients_tbb_grain_LDADD = -ltbb
 endif
 

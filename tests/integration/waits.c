@@ -118,14 +118,10 @@ Test(waits, page_faults_are_counted)
 
 Test(waits, page_faults_of_short_tasks_are_estimated)
 {
+    /* A sanitized collector's own readings cause page faults. */
+    skip_under_sanitizers();
     json_t *const process = run_cause("small_faults");
-#ifdef __SANITIZE_ADDRESS__
-    /* A sanitized build finds only a third or more of the 400,000, though on the right task. */
-    const int64_t min_faults = 40000;
-#else
-    const int64_t min_faults = 300000;
-#endif
-    assert_between(figure(process, "touch", "page_faults"), min_faults, 500000);
+    assert_between(figure(process, "touch", "page_faults"), 300000, 500000);
     assert_between(figure(process, "compute", "page_faults"), 0, 20000);
 }
 

@@ -100,15 +100,19 @@ static void tick_process(struct sampled_process *process, bool is_for_update)
         generated->has_lost_names |=
             jit_read(segment, &process->jit_cursor, add_jit_code, generated) > 0;
 
-    if (is_reachable && !process->listed_ns)
+    const bool is_new = !process->listed_ns;
+    if (is_reachable && is_new)
         space_refresh(&process->space, now_ns, 0);
     sampler->missed_threads += !origin->alive && !process->listed_ns;
     thread_list_tick(process, is_reachable);
     if (!segment && has_living_thread(process))
         unmarked_tick(&process->unmarked, now_ns);
-    /* This comes last, since the samples in the rings were taken with the older mappings. */
+    /*
+     * This comes last, since the samples in the rings were taken with the older mappings. A process
+     * that is starting may have loaded libraries before its rings were there to record that.
+     */
     if (is_reachable)
-        space_refresh(&process->space, now_ns, MAX_MAPS_AGE_NS);
+        space_refresh(&process->space, now_ns, is_new ? -1 : MAX_MAPS_AGE_NS);
 }
 
 static void recount_paths(void *sampler, const struct catalog *catalog)
