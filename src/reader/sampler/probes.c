@@ -44,7 +44,7 @@ static void delay_next_probe(struct sampled_thread *thread, int64_t cost_ns)
 static void finish_probe(struct probe *probe)
 {
     struct sampled_thread *const thread = probe->thread;
-    const int64_t late_ns = perf_stop_probe(&probe->ring) - probe->delay_ns;
+    const int64_t ran_ns = perf_stop_probe(&probe->ring), late_ns = ran_ns - probe->delay_ns;
     const int64_t now_ns = timebase_now();
     struct perf_record record;
     const bool has_sample =
@@ -59,9 +59,10 @@ static void finish_probe(struct probe *probe)
         samples_add_probe(thread, NULL, time_ns - late_ns);
     else if (has_sample)
         samples_add_probe(thread, &record.stack, time_ns);
+    /* A thread that did not run has paid nothing, and may need many tries if it is starved. */
     const double switches =
         thread->switches.per_second * (double)(now_ns - probe->opened_ns) / NS_PER_SECOND;
-    delay_next_probe(thread, PROBE_COST_NS + (int64_t)(switches * SWITCH_COST_NS));
+    delay_next_probe(thread, ran_ns ? PROBE_COST_NS + (int64_t)(switches * SWITCH_COST_NS) : 0);
 }
 
 static void take_interrupts(struct sampler *sampler)

@@ -332,7 +332,7 @@ static STEP void starve(void)
 static STEP void *give_way(void *unused)
 {
     ITT_FUNCTION();
-    FOR_CPU_MS(MS)
+    FOR_CPU_MS(2L * MS)
     sched_yield();
     return unused;
 }
