@@ -59,7 +59,8 @@ def main():
     warm_up(lambda: [function(100) for function in functions])
     measured = {function.__name__: 0 for function in functions}
     sizes = random.Random(2)
-    while sum(measured.values()) < 2e9:
+    # Five points are then over five standard errors of any share.
+    while sum(measured.values()) < 7e9:
         for function in functions:
             start = time.thread_time_ns()
             function(sizes.randrange(100, 200))

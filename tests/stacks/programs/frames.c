@@ -81,9 +81,10 @@ static void swap_plugins(void)
         ITT_TASK("start");
         usleep(100000);
     }
-    for (int i = 0; i < 80; i++) {
-        call_plugin("./red.so", "red", 3);
-        call_plugin("./blue.so", "blue", 3);
+    /* Turns of one length could keep in step with the samples. */
+    for (int i = 0; i < 160; i++) {
+        call_plugin("./red.so", "red", 1 + random() % 5);
+        call_plugin("./blue.so", "blue", 1 + random() % 5);
     }
 }
 
