@@ -14,10 +14,11 @@ static bool is_named(const struct path *function)
     return function->key.domain[0] && function->key.name[0] != '[';
 }
 
-static bool is_system_header(const char *source)
+/* A sanitizer's runtime has line numbers, and those take the place of its module's name. */
+static bool is_system_source(const char *source)
 {
     return source && (strncmp(source, "/usr/include/", strlen("/usr/include/")) == 0 ||
-                      strstr(source, "/include/c++/"));
+                      strstr(source, "/libsanitizer/") || strstr(source, "/include/c++/"));
 }
 
 static bool is_in_runtime(const struct path *function)
@@ -29,7 +30,7 @@ static bool is_in_runtime(const struct path *function)
     for (size_t i = 0; i < LENGTH(modules); i++)
         if (strncmp(key->domain, modules[i], strlen(modules[i])) == 0)
             return true;
-    return strcmp(key->name, "_start") == 0 || is_system_header(function->source) ||
+    return strcmp(key->name, "_start") == 0 || is_system_source(function->source) ||
            call_is_library_wrapper(&(struct call){key->name, .place = key->domain});
 }
 
