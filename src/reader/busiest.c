@@ -4,6 +4,7 @@
 
 #include "model/data/update.h"
 #include "reader/system/procfs.h"
+#include "symbols/code_maps.h"
 #include "util/text.h"
 
 enum { MAX_LISTED = 100 };
@@ -25,7 +26,7 @@ static void free_from(busy_processes *list, size_t first)
 
 static char *command_of(pid_t pid)
 {
-    struct identity identity = {.argv = procfs_arguments(pid)};
+    struct identity identity = {.argv = procfs_arguments(process_live_thread(pid))};
     char *const command = identity_command(&identity);
     identity_free(&identity);
     return command;
@@ -38,7 +39,7 @@ void busiest_refresh(struct busiest *busiest)
     VEC_EACH (process, &all) {
         struct proc_memory memory = {0};
         if (process->pid != getpid() && is_users(process->pid))
-            procfs_update_memory(process->pid, &memory);
+            procfs_update_memory(process_live_thread(process->pid), &memory);
         /* Zombies and the kernel's own threads have no memory either. */
         if (!memory.rss_bytes)
             continue;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "segment/files.h"
+#include "symbols/code_maps.h"
 
 /* /proc/PID/maps is costly: read it at a member's first four refreshes, then at every fifth. */
 enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
@@ -18,11 +19,12 @@ enum { MAX_NEWEST_IDS = 64 };
 /* Finds the directory of a segment that the process has mapped, by a path that we can follow. */
 static void find_directory(struct tree_member *member, pid_t pid)
 {
-    strings files = procfs_mapped_files(pid);
+    const pid_t tid = process_live_thread(pid);
+    strings files = procfs_mapped_files(tid);
     VEC_EACH (path, &files) {
         const char *const name = strrchr(*path, '/') + 1;
         if (!member->dir && seg_file_type(name) == SEG_FILE_SEGMENT)
-            member->dir = xprintf("/proc/%d/root%.*s", pid, (int)(name - 1 - *path), *path);
+            member->dir = xprintf("/proc/%d/root%.*s", tid, (int)(name - 1 - *path), *path);
     }
     strings_free(&files);
 }

@@ -39,6 +39,26 @@ Test(doctor, each_cause_has_its_own_answer)
     assert_says("itt-top exec " WAITS("begin d a"), "ok: process", "itt-top -p");
 }
 
+static pid_t start_and_end_main_thread(const char *prefix)
+{
+    struct target *const target =
+        target_start("%s script '@1 begin d a; say ready; end_thread'", prefix);
+    target_read_line(target);
+    WAIT_UNTIL(strstr(run_ok("cat /proc/%d/stat", target->pid), ") Z "));
+    return target->pid;
+}
+
+Test(doctor, a_process_still_runs_after_its_main_thread_has_ended)
+{
+    assert_has(run("itt-top doctor %d", start_and_end_main_thread("")).out,
+               "INTEL_LIBITTNOTIFY64 is not set");
+
+    run_ok("mkdir other");
+    const pid_t pid = start_and_end_main_thread("itt-top exec --dir other");
+    assert_has(run_ok("itt-top doctor %d", pid), "is publishing tasks");
+    cr_assert_gt(number(only_process(report("-p %d", pid)), "rss_bytes"), 0);
+}
+
 Test(doctor, no_room_in_the_directory)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");

@@ -268,6 +268,8 @@ static bool do_process(const struct call *call)
         (NUMBER(1) > 255 ? _exit : exit)((int)NUMBER(1) & 255);
     } else if (IS("kill")) {
         raise(SIGKILL);
+    } else if (IS("end_thread")) {
+        pthread_exit(NULL);
     } else if (IS("hang")) {
         for (;;)
             pause();

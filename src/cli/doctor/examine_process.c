@@ -12,10 +12,12 @@
 #include "reader/watcher.h"
 #include "segment/files.h"
 #include "stub/handshake.h"
+#include "symbols/code_maps.h"
 #include "util/text.h"
 
 struct examined_process {
     pid_t pid;
+    pid_t tid;  /* A thread that is alive. /proc shows no files of one that has ended. */
     char *name; /* Quoted for a shell. */
     bytes environment;
     strings mapped_files;
@@ -41,7 +43,7 @@ static const char *reachable_path(struct examined_process *process, const char *
 {
     free(process->path_buffer);
     process->path_buffer =
-        xprintf("/proc/%d/%s%s", process->pid, path[0] == '/' ? "root" : "cwd/", path);
+        xprintf("/proc/%d/%s%s", process->tid, path[0] == '/' ? "root" : "cwd/", path);
     return process->path_buffer;
 }
 
@@ -197,7 +199,7 @@ static char *api_obstacle(struct examined_process *process, const struct task_ap
 
 static struct diagnosis examine_missing_collector(struct examined_process *process)
 {
-    char *obstacle = executable_obstacle(format_short("/proc/%d/exe", process->pid).text, false);
+    char *obstacle = executable_obstacle(format_short("/proc/%d/exe", process->tid).text, false);
     if (obstacle)
         return (struct diagnosis){DIAGNOSIS_FAULT, obstacle};
 
@@ -253,8 +255,9 @@ struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
                          "process %d is running, but /proc does not show it; it may "
                          "be hidden by the mount option hidepid, so use sudo",
                          pid);
-    const bool is_running = is_listed && status.state != 'Z';
-    struct examined_process process = {pid, .environment = procfs_read(pid, "environ")};
+    const bool is_running = is_listed && process_is_running(&status);
+    const pid_t tid = process_live_thread(pid);
+    struct examined_process process = {pid, tid, .environment = procfs_read(tid, "environ")};
     const bool refuses_ptrace = errno == EACCES;
     if (is_running && refuses_ptrace && is_another_users) {
         vec_free(&process.environment);
@@ -272,7 +275,7 @@ struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
     struct diagnosis diagnosis;
     if (is_running) {
         process.name = text_shell_quote(status.name);
-        process.mapped_files = procfs_mapped_files(pid);
+        process.mapped_files = procfs_mapped_files(tid);
         diagnosis = examine_running(&process, status.name);
     } else {
         free(process.diagnosis.message);

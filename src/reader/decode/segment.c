@@ -5,6 +5,7 @@
 
 #include "reader/decode/segment_state.h"
 #include "segment/files.h"
+#include "symbols/code_maps.h"
 #include "util/text.h"
 
 #define COPY_AS_UTF8(field) text_repair(field, sizeof(field))
@@ -274,7 +275,7 @@ static void poll_cpu(struct segment *segment, struct snapshot *snapshot, bool ha
 static void poll_memory(struct segment *segment, struct snapshot *snapshot)
 {
     if (segment->process.alive && segment->process.pid > 0)
-        procfs_update_memory(segment->process.pid, &segment->memory);
+        procfs_update_memory(process_live_thread(segment->process.pid), &segment->memory);
     snapshot->rss_bytes = segment->memory.rss_bytes;
     snapshot->anonymous_bytes = segment->memory.anonymous_bytes;
 }
