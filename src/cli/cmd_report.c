@@ -80,7 +80,10 @@ static int write_report(struct reporter *reporter)
         return EXIT_FAILURE;
 
     source_print_problems(&reporter->source);
+    const bool had_estimated_self = reporter->report.has_estimated_self;
     format_write(reporter->format, &reporter->report, print_loss);
+    if (reporter->report.has_estimated_self && !had_estimated_self)
+        complain(ESTIMATED_SELF_NOTE);
     reporter->report.written++;
     if (!reporter->format->cumulative)
         window_move(&reporter->window, session_newest(session), session_newest(session));

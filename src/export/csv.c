@@ -74,6 +74,7 @@ static void put_row(const struct report *report, const struct identity *identity
         put_text(out, row == task ? "" : group_types[row->path->key.group_type]);
         put_number(out, row != task, !row_is_incomplete(row));
     }
+    put_number(out, true, row->self_is_estimate);
     put_number(out, true, !report->losses.count);
     fputs("\r\n", out);
     free(path);
@@ -87,14 +88,16 @@ void write_csv(struct report *report)
         for (const struct column *column = columns; column < columns + column_count; column++)
             if (column->field)
                 fprintf(report->out, ",%s", column->field);
-        fputs(report->by ? ",key,value,group,group_complete,complete\r\n" : ",complete\r\n",
-              report->out);
+        fprintf(report->out, "%s,self_estimated,complete\r\n",
+                report->by ? ",key,value,group,group_complete" : "");
     }
     VEC_EACH (reported, &report->processes) {
         struct table table;
         report_table(report, &reported->scope, SHAPE_TREE, &table);
-        VEC_EACH (row, &table.rows)
+        VEC_EACH (row, &table.rows) {
             put_row(report, &reported->process->identity, &table, *row);
+            report->has_estimated_self |= (*row)->self_is_estimate;
+        }
         table_free(&table);
     }
 }

@@ -112,8 +112,10 @@ void write_folded(struct report *report)
     report_table(report, &report->scope, SHAPE_NESTING, &table);
     call_tree_build(&calls, report->window, &report->scope, &table, CALLS_TOP_DOWN);
     struct folded_writer writer = {.out = report->out};
-    VEC_EACH (row, &table.rows)
+    VEC_EACH (row, &table.rows) {
         *duplicate_count(&writer, (*row)->path) += path_kind((*row)->path)->nests;
+        report->has_estimated_self |= (*row)->self_is_estimate;
+    }
     VEC_EACH (row, &table.rows)
         if (path_kind((*row)->path)->nests)
             put_row(&writer, (*row)->path, (*row)->self_ns, call_tree_root(&calls, (*row)->path));

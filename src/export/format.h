@@ -11,6 +11,9 @@
 #include "model/rules/completeness.h"
 #include "model/rules/warnings.h"
 
+#define ESTIMATED_SELF_NOTE \
+    "some self times are estimates, because tasks of different domains did not nest"
+
 /* A process that a report covers, with its state at the end of the window. */
 struct reported_process {
     const struct process *process;
@@ -32,6 +35,8 @@ struct report {
     size_t written;               /* How many reports came before this one. */
     int64_t first_ns;             /* No process began before this time. Zero if unknown. */
     struct map memo;              /* The format's state between calls. The caller frees it. */
+
+    bool has_estimated_self; /* A format that has no warnings has written such a self time. */
 
     /* These are set during format_write or format_replay. */
     const struct format *format;

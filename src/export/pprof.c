@@ -30,6 +30,7 @@ struct pprof_profile {
     struct map strings;   /* struct pprof_string, by printable text. */
     struct map functions; /* A uint64_t id, by name and file. */
     struct map locations; /* A uint64_t id, by function and line. */
+    bool has_estimated_self;
     /* The process and the thread that samples are being added for. */
     char *process;
     const char *thread;
@@ -146,10 +147,13 @@ static void add_thread(struct pprof_profile *profile, const struct window *windo
             add_sample(profile, stack->path, &samples);
     }
     vec_free(&stacks);
-    if (!calls_are_sampled(window->session))
-        VEC_EACH (row, &table.rows)
+    if (!calls_are_sampled(window->session)) {
+        VEC_EACH (row, &table.rows) {
             if (path_is_ordinary_task((*row)->path) && (*row)->self_ns)
                 add_sample(profile, (*row)->path, &(*row)->self);
+            profile->has_estimated_self |= (*row)->self_is_estimate;
+        }
+    }
     table_free(&table);
 }
 
@@ -186,6 +190,12 @@ static void put_compressed(FILE *out, const bytes *packed)
     deflateEnd(&stream);
 }
 
+static void add_comment(struct pprof_profile *profile, const char *text)
+{
+    int64_t comment = string_index(profile, text);
+    APPEND(profile, comments, comment);
+}
+
 static void add_header(struct pprof_profile *profile, const struct report *report)
 {
     string_index(profile, ""); /* The string table must start with the empty string. */
@@ -202,8 +212,7 @@ static void add_header(struct pprof_profile *profile, const struct report *repor
 
     VEC_EACH (loss, &report->losses) {
         char *const text = xprintf("Not whole: %s: %s", loss->code, loss->message);
-        int64_t comment = string_index(profile, text);
-        APPEND(profile, comments, comment);
+        add_comment(profile, text);
         free(text);
     }
     const struct period times = scope_times(report->window, &report->scope);
@@ -218,6 +227,9 @@ void write_pprof(struct report *report)
     add_header(&profile, report);
     VEC_EACH (reported, &report->processes)
         add_process(&profile, report, reported);
+    if (profile.has_estimated_self)
+        add_comment(&profile, ESTIMATED_SELF_NOTE);
+    report->has_estimated_self = profile.has_estimated_self;
     put_compressed(report->out, &profile.packed);
     vec_free(&profile.packed);
     map_free(&profile.strings);

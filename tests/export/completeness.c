@@ -55,6 +55,21 @@ Test(completeness, advice_and_harmless_mistakes_leave_a_report_complete)
                "itt_top_complete{process=\"\",label=\"\"} 1");
 }
 
+Test(completeness, every_format_with_self_times_says_when_they_are_estimates)
+{
+    const char *const said = "self times are estimates";
+    run_ok("itt-top record -o r.db -- script 'begin a outer; begin b inner; end a; end b; "
+           "begin a plain; end a'");
+    assert_has(run("itt-top report -f csv r.db > out.csv").err, said);
+    json_t *const csv = consume("read_csv", "cat out.csv");
+    the_one(csv, "rows", "name", "outer", "self_estimated", "1");
+    the_one(csv, "rows", "name", "plain", "self_estimated", "0");
+    assert_has(run("itt-top report -f folded r.db").err, said);
+    assert_has(run("itt-top report -f pprof -o out.pb.gz r.db").err, said);
+    run_ok("gunzip < out.pb.gz | grep -a '%s'", said);
+    cr_assert_str_empty(run("itt-top report -f folded --task plain r.db").err);
+}
+
 Test(completeness, a_window_after_the_drops_is_complete)
 {
     script_start("open d a 0");
