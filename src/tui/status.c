@@ -4,6 +4,9 @@
 
 #include "tui/view/label.h"
 
+/* The usual widths of parts of the header, such as "  up 00:00:05". */
+enum { TITLE_WIDTH = 22, UPTIME_WIDTH = 13, CPU_WIDTH = 10, RSS_WIDTH = 13 };
+
 static struct short_text describe_window(const struct view *view)
 {
     const struct period window = view->window.period;
@@ -33,22 +36,31 @@ static void put_process_state(const struct view *view, struct pen *pen,
         pen_printf(pen, theme(ROLE_WARNING), "  %s", collection_name(snapshot->collection));
 }
 
-/* A figure that does not fit whole is left out. */
-static void put_figure(struct pen *pen, const char *figure, const char *unit)
+/* A figure that does not fit whole, with the words before and after it, is left out. */
+static void put_figure(struct pen *pen, const char *before, const char *figure, const char *after)
 {
-    if (display_width(figure) + display_width(unit) + 4 > pen_remaining(pen))
+    if (display_width(scratch_printf("  %s%s%s", before, figure, after)) > pen_remaining(pen))
         return;
-    pen_printf(pen, 0, "  %s", figure);
-    pen_printf(pen, theme(ROLE_DIM), " %s", unit);
+    pen_printf(pen, theme(ROLE_DIM), "  %s", before);
+    pen_put(pen, 0, figure);
+    pen_put(pen, theme(ROLE_DIM), after);
 }
 
-/* The same for a figure that follows its name. */
-static void put_gauge(struct pen *pen, const char *name, const char *figure)
+/* The counts of threads and tasks are shown only if they leave room for CPU and RSS. */
+static void put_figures(const struct summary *summary, struct pen *pen)
 {
-    if (display_width(name) + display_width(figure) + 4 > pen_remaining(pen))
-        return;
-    pen_printf(pen, theme(ROLE_DIM), "  %s ", name);
-    pen_put(pen, 0, figure);
+    const int kept = (summary->cores >= 0 ? CPU_WIDTH : 0) + (summary->rss_bytes ? RSS_WIDTH : 0);
+    pen->right -= kept;
+    if (summary->processes)
+        put_figure(pen, "", format_count(summary->threads).text,
+                   summary->threads == 1 ? " thread" : " threads");
+    if (summary->processes && summary->instrumented)
+        put_figure(pen, "", format_quantity(summary->tasks_per_second).text, " tasks/s");
+    pen->right += kept;
+    if (summary->cores >= 0)
+        put_figure(pen, "CPU ", format_short("%.0f%%", 100 * summary->cores).text, "");
+    if (summary->rss_bytes)
+        put_figure(pen, "RSS ", format_bytes(summary->rss_bytes).text, "");
 }
 
 /* Nothing is counted in standby, so figures may cover less time than the window. */
@@ -78,30 +90,23 @@ void status_draw_header(const struct view *view)
     if (COLS >= 110)
         pen_put_right(&pen, theme(ROLE_DIM), " wall time,");
     if (process) {
+        const int room = pen_remaining(&pen);
+        const int spare = MIN(UPTIME_WIDTH + CPU_WIDTH + RSS_WIDTH, room - TITLE_WIDTH);
         pen_shorten(&pen, theme(ROLE_BOLD), scratch_own(process_title(&process->identity)),
-                    pen_remaining(&pen) / 2);
+                    MAX(spare, room / 2));
         put_process_state(view, &pen, process);
     } else {
         pen_printf(&pen, theme(ROLE_BOLD), "%zu process%s", summary->processes,
                    summary->processes == 1 ? "" : "es");
         if (summary->processes)
-            put_figure(&pen, format_count(summary->alive).text, "alive");
+            put_figure(&pen, "", format_count(summary->alive).text, " alive");
         if (summary->paused > summary->standby)
             pen_printf(&pen, theme(ROLE_WARNING), "  %zu paused",
                        summary->paused - summary->standby);
         if (summary->standby)
             pen_printf(&pen, theme(ROLE_WARNING), "  %zu in standby", summary->standby);
     }
-    if (summary->processes) {
-        put_figure(&pen, format_count(summary->threads).text,
-                   summary->threads == 1 ? "thread" : "threads");
-        if (summary->instrumented)
-            put_figure(&pen, format_quantity(summary->tasks_per_second).text, "tasks/s");
-    }
-    if (summary->cores >= 0)
-        put_gauge(&pen, "CPU", format_short("%.0f%%", 100 * summary->cores).text);
-    if (summary->rss_bytes)
-        put_gauge(&pen, "RSS", format_bytes(summary->rss_bytes).text);
+    put_figures(summary, &pen);
 }
 
 static void put_time_state(const struct view *view, struct pen *pen)

@@ -115,5 +115,8 @@ Test(tui_findings, the_header_and_processes_have_the_cpu_and_the_resident_memory
     }
     display_open(LARGE);
     expect("^ itt-top .* CPU 160%%  RSS 1.20 GB");
+    display_resize(SMALL);
+    expect("^ itt-top .* CPU 160%%  RSS 1.20 GB");
+    display_resize(LARGE);
     after("0", " RSS .*\n(.*\n)*.*shop .* 1.20 GB");
 }

@@ -88,6 +88,10 @@ TEST_AT_BOTH_SIZES(tui_timeline, pans_and_returns_to_now)
     const int column = spot_of("^▸main +late *(▶)").column;
     press("Left h Left Right");
     assert_is(spot_of("▼").column, column - 2);
+    for (int i = 0; i < 30; i++) {
+        after("Left", "held at [0-9]{2}:[0-9]{2}:[0-9]{2}[.][0-9]{3} ");
+        assert_is(spot_of("▼").column, column - 3 - i);
+    }
     after("Space", "/cell.* now");
 }
 

@@ -44,6 +44,11 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
                          : format_short("%s ", view->has_ended   ? "end"
                                                : view->frozen_ns ? "then"
                                                                  : "now");
+
+    /* The label moves to the left while the cursor is in its place. */
+    const int label_width = display_width(edge.text), cursor_x = rect.x + gutter + lanes->cursor_x;
+    if (lanes->is_frozen && !lanes->is_preview && cursor_x >= pen.right - label_width)
+        pen.right = MIN(cursor_x, MAX(pen.right - label_width, gutter + label_width));
     pen_put_right(&pen, theme(lanes->is_frozen ? ROLE_ALERT : ROLE_HEADING), edge.text);
     for (int x = width % CELLS_BETWEEN_TICKS; x < width; x += CELLS_BETWEEN_TICKS) {
         const struct short_text label = format_short(
