@@ -17,6 +17,7 @@ tui_sources = \
 	src/tui/screens/shared/task_list.c src/tui/screens/shared/task_list.h \
 	src/tui/screens/shared/timeline_scale.c src/tui/screens/shared/timeline_scale.h \
 	src/tui/screens/shared/waterfall_steps.c src/tui/screens/shared/waterfall_steps.h \
+	src/tui/screens/shared/why_list.c src/tui/screens/shared/why_list.h \
 	src/tui/screens/slowest_screen.c src/tui/screens/threads_screen.c \
 	src/tui/screens/timeline_screen.c src/tui/screens/tree_screen.c \
 	src/tui/screens/waterfall_screen.c src/tui/screens/welcome_screen.c \

@@ -3,19 +3,13 @@
  * bottom-up. The lines are those that Why gives for the time outside any task.
  */
 #include "model/query/activity.h"
-#include "model/rules/why.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"
 #include "tui/screens/shared/task_list.h"
+#include "tui/screens/shared/why_list.h"
 #include "tui/view/state_bar.h"
-#include "tui/widgets/guides.h"
 
 #define MARKS_HINT "Sampled, with no tasks. Marks (man ittscope) add exact counts and latencies."
-
-static struct why *why_of(const struct page *page)
-{
-    return page->state;
-}
 
 static struct field_value value_percent(const struct page *page, uint64_t ns)
 {
@@ -27,17 +21,13 @@ FIELD_GETTER(get_total, struct why_line, line, value_percent(context, line->ns))
 FIELD_GETTER(get_cpu, struct why_line, line, value_percent(context, line->split.cpu_ns))
 FIELD_GETTER(get_ready, struct why_line, line, value_percent(context, line->split.ready_ns))
 FIELD_GETTER(get_name, struct why_line, line,
-             value_text(line->text ? line->text : call_chain_names(line->call, line->chain_end), 0))
+             value_text(why_list_text(line), 0))
 
 static void draw_name(const void *context, const void *data, struct pen *pen)
 {
     const struct page *const page = context;
     const struct why_line *const line = data;
-    const struct tree_guides *const guides = page->list.storage;
-    guides_put(pen, &guides[line - why_of(page)->lines.items],
-               !line->can_fold   ? NULL
-               : line->is_folded ? glyphs->folded
-                                 : glyphs->unfolded);
+    why_list_put_guides(page, line, pen);
     if (line->text)
         pen_put(pen, theme(ROLE_DIM), line->text);
     else
@@ -75,31 +65,13 @@ static void build(struct page *page)
                         .folds = page->folds};
     why_list_functions(why, &page->outside, view_waits(page->view));
 
-    struct tree_guides *const guides = page->list.storage =
-        xzalloc(why->lines.count + 1, sizeof *guides);
-    for (size_t i = 0; i < why->lines.count; i++)
-        guides[i].depth = why->lines.items[i].depth;
-    guides_connect(guides, why->lines.count, sizeof *guides);
     vec_append(&page->list.fields, fields, LENGTH(fields));
-    VEC_EACH (line, &why->lines)
-        list_add(&page->list, line, line->key, 0);
-    list_filter_and_sort(&page->list, NULL);
+    why_list_fill(page);
 }
 
 static void release(struct page *page)
 {
     why_clear(why_of(page));
-}
-
-static bool handle(struct page *page, int request)
-{
-    const struct why_line *const line = list_selected(&page->list);
-    if (!line || (request != REQUEST_ENTER && request != REQUEST_LEFT && request != REQUEST_RIGHT))
-        return false;
-    *MAP_GET(bool, &page->folds, line->key) =
-        request == REQUEST_ENTER ? !line->is_folded : request == REQUEST_LEFT;
-    list_follow_selection(&page->list);
-    return true;
 }
 
 static struct subject subject(const struct page *page, const void *line)
@@ -111,12 +83,11 @@ static struct subject subject(const struct page *page, const void *line)
 static void detail(const struct page *page, struct rect rect, const void *selected)
 {
     const struct why_line *const line = selected;
-    const enum call_order order = why_of(page)->order;
     if (line->call)
-        call_chain_draw_stack(rect, order == CALLS_TOP_DOWN ? line->chain_end : line->call, order);
+ why_list_draw_stack(page, rect, line);
 }
 
-/* The list already shows much of the stack, so a small terminal is all its own. */
+/* The list already shows much of each stack, so a small terminal gets no detail pane. */
 static int detail_height(const struct page *page, int room)
 {
     enum { MIN_ROOM = 24 };
@@ -144,7 +115,7 @@ const struct screen_type functions_screen = {
     .state_size = sizeof(struct why),
     .build = build,
     .release = release,
-    .handle = handle,
+    .handle = why_list_fold,
     .subject = subject,
     .draw = draw,
     .detail = detail,

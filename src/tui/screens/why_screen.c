@@ -4,19 +4,17 @@
  */
 #include "model/findings/instance.h"
 #include "model/query/activity.h"
-#include "model/rules/why.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/finding_lines.h"
 #include "tui/screens/shared/task_list.h"
+#include "tui/screens/shared/why_list.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
-#include "tui/widgets/guides.h"
 
 struct why_page {
-    struct why why;
-    struct tree_guides *guides; /* for each of its lines */
+    struct why why; /* must be first, for why_list.h */
     bool is_top_down;
     const struct row *row; /* the row that is being explained; or null */
 
@@ -25,11 +23,6 @@ struct why_page {
     uint64_t sample_count, sampled_instances;
     struct finding finding; /* of the one instance */
 };
-
-static struct why *why_of(const struct page *page)
-{
-    return &((struct why_page *)page->state)->why;
-}
 
 static enum color_role role_of(const struct why_line *line)
 {
@@ -42,11 +35,7 @@ static enum color_role role_of(const struct why_line *line)
 static void draw_where(const void *context, const void *data, struct pen *pen)
 {
     const struct why_line *const line = data;
-    const struct why_page *const state = ((const struct page *)context)->state;
-    guides_put(pen, &state->guides[line - state->why.lines.items],
-               !line->can_fold   ? NULL
-               : line->is_folded ? glyphs->folded
-                                 : glyphs->unfolded);
+    why_list_put_guides(context, line, pen);
     if (line->type == WHY_FUNCTIONS) {
         call_chain_put(pen, line->call, line->chain_end, why_of(context)->order);
     } else if (line->type == WHY_TASK) {
@@ -61,14 +50,6 @@ static void draw_where(const void *context, const void *data, struct pen *pen)
                     *place ? MIN(display_width(place) + 1, pen_remaining(pen) / 2) : 0);
         pen_printf(pen, theme(ROLE_DIM), " %s", place);
     }
-}
-
-/* The text that searches and filters match. */
-static const char *text_of(const struct why_line *line)
-{
-    if (line->type != WHY_FUNCTIONS)
-        return line->row ? line->row->path->title : line->text;
-    return call_chain_names(line->call, line->chain_end);
 }
 
 static struct field_value value_with_accuracy(const struct why_line *line, struct short_text word)
@@ -92,7 +73,7 @@ static struct field_value value_state(const struct why_line *line)
                                 .style = theme(states_role(line->split))};
 }
 
-FIELD_GETTER(get_where, struct why_line, line, value_text(text_of(line), 0))
+FIELD_GETTER(get_where, struct why_line, line, value_text(why_list_text(line), 0))
 FIELD_GETTER(get_share, struct why_line, line, value_share(why_of(context), line))
 FIELD_GETTER(get_time, struct why_line, line, value_with_accuracy(line, format_duration(line->ns)))
 FIELD_GETTER(get_state, struct why_line, line, value_state(line))
@@ -208,14 +189,8 @@ static void build(struct page *page)
     else if (!subject->path)
         why_add_thread(why, &page->outside);
 
-    page->list.storage = state->guides = xzalloc(why->lines.count + 1, sizeof *state->guides);
-    for (size_t i = 0; i < why->lines.count; i++)
-        state->guides[i].depth = why->lines.items[i].depth;
-    guides_connect(state->guides, why->lines.count, sizeof *state->guides);
     add_fields(page);
-    VEC_EACH (line, &why->lines)
-        list_add(&page->list, line, line->key, 0);
-    list_filter_and_sort(&page->list, NULL);
+    why_list_fill(page);
 }
 
 static void release(struct page *page)
@@ -338,18 +313,12 @@ static bool handle(struct page *page, int request)
 {
     struct why_page *const state = page->state;
     const struct why_line *const line = list_selected(&page->list);
-    if (request == REQUEST_TREE_OR_FLAT) {
+    if (request == REQUEST_TREE_OR_FLAT)
         state->is_top_down = !state->is_top_down;
-    } else if (line && line->row && request == REQUEST_ENTER) {
+    else if (line && line->row && request == REQUEST_ENTER)
         view_open_subject(page->view, SCREEN_WHY, subject(page, line));
-    } else if (line &&
-               (request == REQUEST_ENTER || request == REQUEST_LEFT || request == REQUEST_RIGHT)) {
-        *MAP_GET(bool, &page->folds, line->key) =
-            request == REQUEST_ENTER ? !line->is_folded : request == REQUEST_LEFT;
-        list_follow_selection(&page->list);
-    } else {
-        return false;
-    }
+    else
+        return why_list_fold(page, request);
     return true;
 }
 
@@ -358,9 +327,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
     const struct why_line *const line = selected;
     const struct view *const view = page->view;
     if (line->call)
-        call_chain_draw_stack(rect,
-                              why_of(page)->order == CALLS_TOP_DOWN ? line->chain_end : line->call,
-                              why_of(page)->order);
+        why_list_draw_stack(page, rect, line);
     else if (row_of(page, line))
         detail_of_row(page, rect, row_of(page, line));
     else if (page->subject.is_current_stack && view_process(view) &&
