@@ -21,7 +21,7 @@ install_ours() {
     make -s install DESTDIR="$PWD/stage/installed" >/dev/null
     mv "stage/installed$(setting prefix)" "$root"
     mkdir -p "$bundled" "$docs/licenses"
-    cp -R "$source/README.md" "$source/LICENSE" "$source/docs" "$docs"
+    cp -R "$source/README.md" "$source/LICENSE" "$source/docs" "$source/man" "$docs"
     sed -i 's|^prefix=.*|prefix=${pcfiledir}/../..|' "$root/lib/pkgconfig/itt-top.pc"
 
     # The demo keeps its debug information, from which the viewer names its lines.
