@@ -392,8 +392,8 @@ void options_parse(struct options *options, int argc, char **argv)
 
     options->is_viewer =
         options->command == COMMAND_WATCH && isatty(STDOUT_FILENO) && !options->follow;
-    options->has_budget = options->is_viewer && !options->stacks_hz && !options->no_stacks;
-    if (options->has_budget || (options->interrupt && !options->stacks_hz))
+    options->adapts_rate = options->is_viewer && !options->stacks_hz && !options->no_stacks;
+    if (options->adapts_rate || (options->interrupt && !options->stacks_hz))
         options->stacks_hz = SAMPLER_USUAL_HZ;
 
     const char *const inherited = getenv("ITT_TOP_DIR");

@@ -38,7 +38,7 @@ struct options {
     bool demo, all, wait, whole_life, locks, standby, allow_ptrace, force, plain, dry_run, no_mouse;
     bool no_stacks, interrupt;
     bool is_viewer;              /* The full-screen viewer runs, and not a report in its place. */
-    bool has_budget;             /* It samples unasked, and so lowers the rate if that is costly. */
+    bool adapts_rate;            /* Without --stacks, the viewer lowers a costly rate. */
     bool follow;                 /* From --follow or -n. */
     bool ascii, color;           /* From the options, or else the locale and NO_COLOR. */
     bool dir_given, delay_given; /* False if the default applies. */
@@ -49,7 +49,7 @@ struct options {
     condition_list conditions; /* From --when. */
     int64_t max_bytes;         /* From --max-size, or zero. */
     unsigned stacks_hz;        /* The sampling rate, or zero for none. */
-    struct filter filter;      /* From --domain, --thread and --task. */
+    struct filter filter;      /* From --domain, --thread, --task and --idle. */
     const struct column *sort, *metric;
     const struct format *format;
     double fail_above; /* A percentage, or negative if not given. */

@@ -28,7 +28,7 @@ static char *config_directory(void)
 
 struct settings_parser {
     const char *text;
-    char *error; /* the first */
+    char *error; /* The first error. */
 };
 
 /* A value of the document. jansson keeps no positions, so its key is looked for in the text. */
@@ -163,7 +163,7 @@ static char *read_settings(int fd, const char *path, json_t **document, struct s
         parse_settings(&parser, *document, settings);
 
     char *const message =
-        parser.error ? xprintf("%s: %s. Settings are neither used nor saved until that is mended.",
+        parser.error ? xprintf("%s: %s. Settings are neither used nor saved until that is fixed.",
                                path, parser.error)
                      : NULL;
     free(parser.error);
@@ -298,7 +298,7 @@ char *settings_save(const struct settings *settings)
     mkdir(config, 0700);
     mkdir(directory, 0700);
 
-    /* Each save replaces the file, so viewers take turns by a lock on its directory. */
+    /* Each save replaces the file, so the lock between viewers is on its directory. */
     const int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     char *error = NULL;
     if (lock >= 0) {

@@ -14,7 +14,7 @@
 
 enum { MIN_FREE_BYTES = 128 << 10 };
 
-/* /proc/self/exe would name the loader, if that was run by hand to pick another glibc. */
+/* Reads the maps, since /proc/self/exe names the loader when a user runs that by hand. */
 static char *own_folder(void)
 {
     FILE *const maps = fopen("/proc/self/maps", "re");

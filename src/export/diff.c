@@ -7,10 +7,8 @@
 
 static struct short_text format_figure(enum unit unit, double value)
 {
-    if (isnan(value))
-        return format_short("-");
-    return unit == UNIT_NS ? format_duration((uint64_t)MIN(value, (double)AMOUNT_MAX))
-                           : format_quantity(value);
+    return unit == UNIT_NS || isnan(value) ? format_duration_if_known(value)
+                                           : format_quantity(value);
 }
 
 static void put_row(FILE *out, const struct column *metric, const struct compared_row *row)

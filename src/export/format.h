@@ -36,7 +36,7 @@ struct report {
     int64_t first_ns;             /* No process began before this time. Zero if unknown. */
     struct map memo;              /* The format's state between calls. The caller frees it. */
 
-    bool has_estimated_self; /* A format that has no warnings has written such a self time. */
+    bool has_estimated_self; /* CSV, folded stacks or pprof have written such a self time. */
 
     /* These are set during format_write or format_replay. */
     const struct format *format;

@@ -13,20 +13,15 @@ static void put_omitted(FILE *out, size_t count, size_t shown)
         fprintf(out, "  and %zu more; -f json lists them all\n", count - shown);
 }
 
-static struct short_text time_if_known(double ns)
-{
-    return ns < 0 ? format_short("-") : format_duration((uint64_t)MIN(ns, (double)TIME_MAX));
-}
-
 static void put_thread(FILE *out, const struct activity *activity)
 {
     const struct thread_state *const thread = activity->thread;
     char *const holder = thread_describe_holder(activity->snapshot, thread);
     textout_figure(out, thread->id == EXITED_THREADS ? format_short("-")
                                                      : format_short("%d", thread->tid));
-    textout_figure(out, time_if_known(activity->busy_ns));
-    textout_figure(out, time_if_known(activity->cpu_ns));
-    textout_figure(out, time_if_known(activity->ready_ns));
+    textout_figure(out, format_duration_if_known(activity->busy_ns));
+    textout_figure(out, format_duration_if_known(activity->cpu_ns));
+    textout_figure(out, format_duration_if_known(activity->ready_ns));
     textout_print(out, "  %s", thread->name);
     if (thread->waits_in)
         textout_print(out, ", in %s", thread->waits_in);

@@ -224,7 +224,7 @@ const struct problem *status_problem(const struct view *view)
     return note;
 }
 
-/* The way to allow perf is never cut short, so the offer before it has a short form. */
+/* The explanation has a short form, so that the command that allows perf always fits. */
 static void put_interrupt_offer(const struct view *view, struct pen *pen)
 {
     static const char whole[] =

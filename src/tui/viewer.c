@@ -67,7 +67,7 @@ struct page *viewer_page(struct viewer *viewer)
     status_track_stack_losses(view);
     const int bottom_lines = status_problem(view) || view->feed->can_interrupt ? 2 : 1;
     const struct rect room = {TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS};
-    const bool has_strip = viewer->built_page->screen->has_strip;
+    const bool has_strip = viewer->built_page->screen->has_finding_strip;
     if (has_strip || view->location.screen == SCREEN_FINDINGS ||
         view->location.screen == SCREEN_WHY)
         recent_findings_update(&view->findings, view_waits(view), &view->location.scope,

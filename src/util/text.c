@@ -88,6 +88,15 @@ wchar_t text_next(const char **text)
     return used ? character : L'?';
 }
 
+void text_append_character(bytes *text, uint32_t character)
+{
+    static const uint8_t first_bits[] = {0, 0xc0, 0xe0, 0xf0};
+    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    vec_push(text, (char)(first_bits[following] | character >> 6 * following));
+    while (following-- > 0)
+        vec_push(text, (char)(0x80 | (character >> 6 * following & 0x3f)));
+}
+
 static bool starts_with_any_case(const char *text, const char *part)
 {
     while (*part)

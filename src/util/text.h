@@ -25,6 +25,8 @@ bool text_contains(const char *text, const char *part);
 
 /* Returns the next character of UTF-8 text, and moves past it. */
 wchar_t text_next(const char **text);
+/* Appends a character as UTF-8. */
+void text_append_character(bytes *text, uint32_t character);
 
 /* In terminal columns, for printable text. */
 int text_char_width(wchar_t character);

@@ -62,6 +62,11 @@ struct short_text format_duration(uint64_t ns)
                      : scaled((double)ns, units, LENGTH(units));
 }
 
+struct short_text format_duration_if_known(double ns)
+{
+    return ns >= 0 ? format_duration((uint64_t)fmin(ns, (double)INT64_MAX)) : format_short("-");
+}
+
 struct short_text format_quantity(double value)
 {
     static const struct unit_scale units[] = {{1, ""},     {1e3, "k"},  {1e6, "M"}, {1e9, "G"},

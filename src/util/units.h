@@ -16,6 +16,8 @@ const char *units_times(void);
 
 /* Three significant digits: 840ns, 2.60ms, 12.5s, 3.20h. */
 struct short_text format_duration(uint64_t ns);
+/* The same, or "-" for a time that is negative or NaN, which means that it is unknown. */
+struct short_text format_duration_if_known(double ns);
 /* 7, 12.5, 1.20k, 31.0M. */
 struct short_text format_quantity(double value);
 struct short_text format_count(uint64_t count);

@@ -8,8 +8,7 @@
 /* Commands for a script: rows of each kind, metadata, counters, warnings and an exited thread. */
 extern const char every_kind[];
 
-/* Commands for a script: instances of a task that each take exactly `duration_ns`, on a user clock.
- */
+/* Commands for a script: instances that each take exactly `duration_ns`, on a user clock. */
 const char *exactly(const char *name, int count, int64_t duration_ns);
 
 /* Skips the test unless Debian's Python has this module. */

@@ -27,8 +27,7 @@ size_t length(json_t *object, const char *key);
 int64_t sum_of(json_t *owner, const char *name, const char *key);
 int64_t warning_count(json_t *process, const char *code);
 
-/* Allows only `starved`, which describes the machine that runs the test and may come at any time.
- */
+/* Allows only `starved`, which a busy machine can cause in any test. */
 void assert_no_warnings(json_t *process);
 
 /* Ended, open and dropped tasks together. In an idle process this equals the tasks begun. */

@@ -12,7 +12,7 @@
 
 struct diagnosis {
     enum {
-        DIAGNOSIS_FAULT,   /* Something is wrong that the user has to mend. */
+        DIAGNOSIS_FAULT,   /* Something is wrong that the user has to fix. */
         DIAGNOSIS_NOT_YET, /* Nothing shows now, but that can change without a restart. */
         DIAGNOSIS_OK
     } status;

@@ -33,7 +33,7 @@ static char *glibc_obstacle(const char *program)
     return obstacle;
 }
 
-/* itt-top sets ITT's variable in any case, but leaves NVTX's to a tool that has it already. */
+/* itt-top sets ITT's variable in any case, but not NVTX's if that names another tool. */
 static char *other_tool_obstacle(const struct task_api *api)
 {
     const char *const tool = setup_other_tool(NVTX_LIBRARY_VARIABLE);

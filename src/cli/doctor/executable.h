@@ -32,5 +32,5 @@ char *executable_obstacle(const char *path, bool needs_local_loader);
 
 /* The glibc that a program would run with, which lies beside its loader; or null. */
 char *executable_find_libc(const char *program);
-/* Says that the collector needs a newer glibc than that one, in the same form; or returns null. */
+/* Returns the obstacle if the collector needs a newer glibc than `libc`, or else null. */
 char *executable_glibc_obstacle(const char *collector, const char *libc);

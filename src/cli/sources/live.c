@@ -27,7 +27,7 @@ struct live *live_open(const struct options *options, struct catalog *catalog, s
         sampler_use_interrupts(sampler);
     if (launcher && options->stacks_hz)
         sampler_preload(sampler);
-    if (options->has_budget)
+    if (options->adapts_rate)
         live->budget =
             (struct sampling_budget){options->stacks_hz, options->stacks_hz, timebase_now(),
                                      .since_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)};

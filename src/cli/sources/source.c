@@ -51,8 +51,7 @@ static int seek_to_start(struct source *source)
         source->at_moment_ns =
             player_moment_before(player, source->at_ns - (source->at_ns == player->last_ns));
     }
-    /* Loading begins before the range, since the screens and the findings look at what led to it.
-     */
+    /* Loading begins before the range, since screens and findings look at what led to it. */
     if (range_has_start(source))
         player_rewind(player, range_start_ns(source), SOURCE_LEAD_NS);
     return 0;
@@ -283,14 +282,14 @@ void source_run_until(struct source *source, int64_t until_ns)
 static void print_problems(struct source *source, bool is_end)
 {
     VEC_EACH (problem, &source->problems) {
-        uint64_t *const printed_counts = map_get(&source->printed_counts, problem->message,
-                                                 strlen(problem->message), sizeof *printed_counts);
-        if (*printed_counts && (!is_end || *printed_counts == problem->count))
+        uint64_t *const printed_count = map_get(&source->printed_counts, problem->message,
+                                                strlen(problem->message), sizeof *printed_count);
+        if (*printed_count && (!is_end || *printed_count == problem->count))
             continue;
         const bool omits_count = problem->count == 1 || isdigit((unsigned char)problem->message[0]);
         complain("%s%s", problem->message,
                  omits_count ? "" : format_short(" (%" PRIu64 " in all)", problem->count).text);
-        *printed_counts = problem->count;
+        *printed_count = problem->count;
     }
 }
 

@@ -29,7 +29,7 @@ static void interrupt_sleep(int signal_number)
     (void)signal_number;
 }
 
-/* If no thread can be started, snapshots go on saying "standby". */
+/* If no thread can be started, the collector stays in standby, and snapshots say so. */
 static void start_sleeper(struct segment *segment)
 {
     sigaction(STOP_SLEEPER_SIGNAL, &(struct sigaction){.sa_handler = interrupt_sleep}, NULL);

@@ -28,7 +28,7 @@ struct code_cache {
     uint64_t generation; /* it grows whenever the codes are freed */
 };
 
-/* Null if no sound code object is at the address. */
+/* Null if no valid code object is at the address. */
 struct python_code *code_cache_get(struct code_cache *cache, struct python_heap *heap,
                                    uint64_t address);
 /* Clears the cache if it has grown too large. */

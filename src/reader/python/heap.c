@@ -1,12 +1,13 @@
 #include "reader/python/heap.h"
 
 #include "symbols/code_maps.h"
+#include "util/text.h"
 
 enum {
     WORD = sizeof(uint64_t),
     MAX_CHARACTERS = 1024,
     MAX_ENTRIES = 4096,
-    MAX_READS = 1 << 18, /* between two calls of heap_forget, since limits that nest multiply */
+    MAX_READS = 1 << 18, /* between two calls of heap_forget; it bounds nested loops too */
 };
 
 static uint64_t resolve_offset(struct python_heap *heap, uint64_t runtime, const int *by_version)
@@ -46,7 +47,7 @@ static const uint8_t *page_at(struct python_heap *heap, uint64_t address)
     return heap->pages[index];
 }
 
-/* CPython aligns its fields, so a true one never crosses the end of a page. */
+/* CPython aligns its fields, so a valid one never crosses the end of a page. */
 uint64_t heap_integer(struct python_heap *heap, uint64_t address, size_t size)
 {
     const uint64_t inside = address % HEAP_PAGE_BYTES;
@@ -54,15 +55,6 @@ uint64_t heap_integer(struct python_heap *heap, uint64_t address, size_t size)
     if (inside + size <= HEAP_PAGE_BYTES && heap->reads++ < MAX_READS)
         memcpy(&value, page_at(heap, address - inside) + inside, size);
     return value;
-}
-
-static void append_utf8(bytes *text, uint64_t character)
-{
-    static const uint8_t first_bits[] = {0, 0xc0, 0xe0, 0xf0};
-    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    vec_push(text, (char)(first_bits[following] | character >> 6 * following));
-    while (following-- > 0)
-        vec_push(text, (char)(0x80 | (character >> 6 * following & 0x3f)));
 }
 
 char *heap_string(struct python_heap *heap, uint64_t string)
@@ -78,7 +70,7 @@ char *heap_string(struct python_heap *heap, uint64_t string)
         string + (state & IS_ASCII ? heap->at.ascii_text : heap->at.unicode_text);
     bytes text = {0};
     for (uint64_t i = 0; i < MIN(length, MAX_CHARACTERS); i++)
-        append_utf8(&text, heap_integer(heap, start + i * width, width));
+        text_append_character(&text, (uint32_t)heap_integer(heap, start + i * width, width));
     vec_push(&text, '\0');
     return text.items;
 }

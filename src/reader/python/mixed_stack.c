@@ -44,7 +44,7 @@ static bool points_into(const struct python_code *code, uint64_t value)
     return value > code->start && value <= code->end;
 }
 
-/* For some operators, the compiler keeps the pointer on the stack. A word there may be stale. */
+/* For some opcodes the instruction pointer is spilled to the stack, where it may be stale. */
 static bool is_spilled(const struct native_stack *native, size_t call,
                        const struct python_code *code)
 {
@@ -165,8 +165,8 @@ static void add_outer_calls(const struct stack_mixer *mixer, size_t first)
 }
 
 /*
- * The interpreter says only that some collection is under way. A sample in it stays on one line,
- * and is at least two calls away from the evaluator.
+ * The interpreter says only that it is collecting garbage now, which is later than the sample. A
+ * sample from that collection is on the same line, and at least two calls below the evaluator.
  */
 static bool may_be_collecting(enum stack_fit fit, size_t call, size_t calls)
 {

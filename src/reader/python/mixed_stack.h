@@ -1,9 +1,9 @@
 /*
  * Joins Python frames with the native frames of a sample, which was taken a little earlier.
  *
- * Two things tie them together. A Python frame's marker lies in the stack frame of the C function
- * that evaluates it, and that function keeps its instruction pointer in a register. Native
- * functions are put beneath a Python frame only if both agree.
+ * Two things tie them together. A Python frame's marker (see python_stack.h) lies in the stack
+ * frame of the C function that evaluates it, and that function keeps the frame's instruction
+ * pointer in a register. Native functions are put beneath a Python frame only if both agree.
  */
 #pragma once
 

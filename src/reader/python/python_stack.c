@@ -40,18 +40,18 @@ static void set_marker(struct frame_copies *copies, uint64_t marker)
         copies->items[copies->marked++].marker = marker;
 }
 
-/* Follows the links and does nothing else, so that it is over before much can change. */
+/* Only follows the links, so that the copy is done before the running thread changes much. */
 static bool copy_frames(struct frame_copies *copies, struct python_heap *heap,
                         struct frame_cursor cursor)
 {
     const struct python_offsets *const at = &heap->at;
-    uint64_t landmark = 0; /* a frame that the walk would come back to if it ran in a circle */
+    uint64_t earlier = 0; /* a frame that was passed, for Brent's detection of cycles */
     copies->count = copies->marked = 0;
     for (size_t steps = 1; cursor.frame && steps <= MAX_PYTHON_FRAMES; steps++) {
         const uint64_t frame = cursor.frame;
-        if (frame == landmark)
+        if (frame == earlier)
             return false;
-        landmark = steps & (steps - 1) ? landmark : frame;
+        earlier = steps & (steps - 1) ? earlier : frame;
         cursor.frame = heap_word(heap, frame + at->frame_previous);
 
         if (heap_integer(heap, frame + at->frame_owner, 1) >= FIRST_C_OWNER)
@@ -82,8 +82,8 @@ static bool has_returned(struct python_heap *heap, const struct python_frame *fr
 }
 
 /*
- * A frame that has returned spoils the copy, unless `skips_returned` is set. That is the last
- * resort, as 3.11 stays at a return instruction for as long as it frees the locals.
+ * A frame that has returned makes the copy invalid, unless `skips_returned` is set. That is the
+ * last resort, as 3.11 stays at a return instruction for as long as it frees the locals.
  */
 static bool resolve_frames(struct python_stack *stack, struct python_runtime *runtime,
                            const struct frame_copies *copies, bool skips_returned)

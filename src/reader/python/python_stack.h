@@ -29,6 +29,6 @@ struct python_stack {
     bool is_collecting; /* the thread is in the garbage collector */
 };
 
-/* Replaces the stack. Returns false, and leaves no frames, if no sound copy could be made. */
+/* Replaces the stack. Returns false, and leaves no frames, if no consistent copy could be made. */
 bool python_stack_read(struct python_stack *stack, struct python_runtime *runtime,
                        const struct python_thread *thread);

@@ -7,7 +7,7 @@
 
 enum { MAX_DESCRIPTORS = 1024, MAX_CACHED = 4096 };
 
-/* Ends change hands when processes fork and close them. */
+/* An answer expires, since processes inherit and close the ends of pipes. */
 static const int64_t MAX_AGE_NS = 2000 * NS_PER_MS;
 
 struct known_end {

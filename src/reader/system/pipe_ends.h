@@ -10,7 +10,7 @@ struct pipe_cache {
     struct time_budget budget;
 };
 
-/* One end: an inode, opened to read (S_IRUSR) or to write (S_IWUSR). It is hashed. */
+/* One end: an inode, opened to read (S_IRUSR) or to write (S_IWUSR). */
 struct pipe_end {
     uint64_t inode, mode;
 };

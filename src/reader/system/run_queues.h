@@ -7,7 +7,7 @@
 struct runnable_thread {
     pid_t pid, tid;
     int cpu;
-    double share;  /* of a CPU, lately: an even part of what its process has used */
+    double share;  /* of a CPU: its process's recent use, divided among such threads */
     char name[16]; /* its process's */
 };
 
@@ -19,6 +19,6 @@ struct run_queues {
     struct time_budget budget;
 };
 
-/* Reads them again, if that is due and affordable. The first reading lists nothing. */
+/* Reads them again, if that is due and the budget allows. The first reading lists nothing. */
 void run_queues_refresh(struct run_queues *queues, int64_t now_ns);
 void run_queues_free(struct run_queues *queues);

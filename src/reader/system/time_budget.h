@@ -23,8 +23,8 @@ static inline int64_t time_budget_begin(void)
 
 static inline void time_budget_end(struct time_budget *budget, int64_t begun)
 {
-    const int64_t parts = 200, burst_ns = 100 * NS_PER_MS;
-    const int64_t earliest_ns = timebase_now() - parts * burst_ns;
+    const int64_t wall_per_cpu = 200, burst_ns = 100 * NS_PER_MS;
+    const int64_t earliest_ns = timebase_now() - wall_per_cpu * burst_ns;
     budget->spent_until_ns =
-        MAX(budget->spent_until_ns, earliest_ns) + parts * (time_budget_begin() - begun);
+        MAX(budget->spent_until_ns, earliest_ns) + wall_per_cpu * (time_budget_begin() - begun);
 }

@@ -15,16 +15,6 @@ static char *encode_json(const histogram *buckets)
     return text;
 }
 
-static void put_utf8(bytes *text, uint32_t number)
-{
-    const uint32_t code = number + PACKED_ZERO;
-    const int extra_bytes = (code >= 0x80) + (code >= 0x800);
-    static const uint32_t lead[] = {0, 0xc0, 0xe0};
-    vec_push(text, (char)(lead[extra_bytes] | code >> 6 * extra_bytes));
-    for (int i = extra_bytes; i-- > 0;)
-        vec_push(text, (char)(0x80 | (code >> 6 * i & 0x3f)));
-}
-
 /* Returns a negative number at the end of the text, or for an invalid character. */
 static int32_t get_utf8(const char **text)
 {
@@ -52,8 +42,8 @@ char *histogram_encode(const histogram *buckets)
     uint32_t index = 0;
     vec_push(&text, '#');
     VEC_EACH (bucket, buckets) {
-        put_utf8(&text, (uint32_t)bucket->index - index);
-        put_utf8(&text, (uint32_t)bucket->count);
+        text_append_character(&text, PACKED_ZERO + (uint32_t)bucket->index - index);
+        text_append_character(&text, PACKED_ZERO + (uint32_t)bucket->count);
         index = (uint32_t)bucket->index;
     }
     vec_push(&text, '\0');

@@ -231,7 +231,7 @@ static char *open_copy(const char *path, sqlite3 **db)
     rmdir(dir);
     free(copy);
     free(dir);
-    return error ? xprintf("its recorder was killed, and it cannot be copied to %s to be mended "
+    return error ? xprintf("its recorder was killed, and it cannot be copied to %s to be repaired "
                            "(%s); set TMPDIR to a place with room",
                            parent, strerror(error))
                  : NULL;

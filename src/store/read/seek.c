@@ -80,8 +80,7 @@ static const char slow_samples_sql[] =
     " WINDOW same AS (PARTITION BY process, path)) "
     "WHERE place <= 3 OR last = newest ORDER BY last";
 
-/* Finds the last few stored updates of process ?1, up to the id ?2, that end at or after time ?3.
- */
+/* Finds the last few stored updates of process ?1, up to id ?2, that end at or after time ?3. */
 static const char covering_samples_sql[] =
     "SELECT id, until_ns FROM (SELECT id, until_ns FROM sample WHERE process = ?1 AND id <= ?2"
     " ORDER BY id DESC LIMIT 8) WHERE until_ns >= ?3";

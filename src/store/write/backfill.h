@@ -4,6 +4,9 @@
  * The flight recorder and the size cap write each moment's counts at once, with gaps that count its
  * spans as missing. Spans that turn out to be wanted, and to fit, are added later, and the gaps
  * shrink to match. So counts never wait for spans, and the file is correct after every commit.
+ *
+ * Sampled stacks come in two forms: as sums, which are changes, and as timed samples, which say
+ * when each was taken and are the rows of `stack_sample`.
  */
 #pragma once
 
@@ -21,6 +24,5 @@ int64_t timed_sample_bytes(const struct update *update);
 int64_t backfill_bytes(const struct backfill *backfill);
 int64_t span_batch_bytes(const struct update *update, const struct span_batch *batch);
 
-/* Writes up to `max_bytes`: the sums of stacks first, then timed samples, then the longest spans.
- */
+/* Writes up to `max_bytes`: the sums of stacks, then timed samples, then the longest spans. */
 void backfill_write(const struct backfill *backfill, struct encoder *encoder, int64_t max_bytes);

@@ -247,8 +247,7 @@ static void draw_heading(const struct flame *flame, const struct flame_bar *sele
     if (!selected || flame->full_ns <= 0) {
         pen_put(&pen, 0, " No nested task has any time in this window.");
     } else {
-        pen_printf(&pen, 0, " The full width is %s",
-                   format_duration((uint64_t)fmin(flame->full_ns, (double)TIME_MAX)).text);
+        pen_printf(&pen, 0, " The full width is %s", format_duration_if_known(flame->full_ns).text);
         if (!flame->has_outside_line || !row_is_outside(selected->row))
             pen_printf(&pen, 0, "; the selection is %s%.1f%% of it", selected->call ? "~" : "",
                        100 * selected->ns / flame->full_ns);

@@ -20,8 +20,7 @@ static struct field_value value_percent(const struct page *page, uint64_t ns)
 FIELD_GETTER(get_total, struct why_line, line, value_percent(context, line->ns))
 FIELD_GETTER(get_cpu, struct why_line, line, value_percent(context, line->split.cpu_ns))
 FIELD_GETTER(get_ready, struct why_line, line, value_percent(context, line->split.ready_ns))
-FIELD_GETTER(get_name, struct why_line, line,
-             value_text(why_list_text(line), 0))
+FIELD_GETTER(get_name, struct why_line, line, value_text(why_list_text(line), 0))
 
 static void draw_name(const void *context, const void *data, struct pen *pen)
 {
@@ -84,7 +83,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
 {
     const struct why_line *const line = selected;
     if (line->call)
- why_list_draw_stack(page, rect, line);
+        why_list_draw_stack(page, rect, line);
 }
 
 /* The list already shows much of each stack, so a small terminal gets no detail pane. */
@@ -111,7 +110,7 @@ const struct screen_type functions_screen = {
     .name = "Functions",
     .empty_text = "No stack has been sampled in this window.",
     .filters_lines = true,
-    .has_strip = true,
+    .has_finding_strip = true,
     .state_size = sizeof(struct why),
     .build = build,
     .release = release,

@@ -320,7 +320,7 @@ const struct screen_type overview_screen = {
     .empty_text = "No task ended in this recording. 7 lists those that were open, and 1 shows any "
                   "sampled functions.",
     .filters_lines = true,
-    .has_strip = true,
+    .has_finding_strip = true,
     .state_size = sizeof(int64_t),
     .build = build,
     .handle = handle,

@@ -95,7 +95,7 @@ static void open_waterfall(struct page *page, const void *selected)
     view_open_subject(page->view, SCREEN_WATERFALL, subject);
 }
 
-/* It keeps the row, which may be a group, for S. */
+/* The subject keeps the row, which may be a group, so that S lists the same instances. */
 static struct subject subject(const struct page *page, const void *selected)
 {
     const struct retained_instance *const kept = selected;

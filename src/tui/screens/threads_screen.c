@@ -155,7 +155,7 @@ static struct subject subject(const struct page *page, const void *selected)
 static void detail(const struct page *page, struct rect rect, const void *selected)
 {
     const struct activity *const line = selected;
-    const struct short_text busy = format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX));
+    const struct short_text busy = format_duration_if_known(line->busy_ns);
     const char *const subtitle = scratch_printf(
         "%son a CPU for %s",
         line->process->identity.is_instrumented ? scratch_printf("in tasks for %s, ", busy.text)

@@ -100,7 +100,7 @@ const struct screen_type tree_screen = {
     .name = "Tree",
     .hotkey = '1',
     TASKS_SCREEN,
-    .has_strip = true,
+    .has_finding_strip = true,
     .build = build,
     .handle = handle,
     .detail = detail_of_row,

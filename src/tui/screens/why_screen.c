@@ -266,7 +266,7 @@ static const char *explain_no_stacks(const struct view *view, const struct why *
     return "Sampling is just starting. Functions will show with the next update.";
 }
 
-/* Says what the lines rest on, since one instance often has only a few samples. */
+/* Says how many samples the lines come from, since one instance often has only a few. */
 static const char *describe_samples(const struct page *page)
 {
     enum { FEW_SAMPLES = 30 };

@@ -32,20 +32,20 @@ struct short_text label_remark(const struct row *row)
     return row->is_idle && !row_is_group(row) ? format_short("idle") : path_remark(row->path);
 }
 
-static void put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle)
+static void put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_dim)
 {
     const int badge_width = badge ? 2 : 0;
     (path->key.kind == KIND_GROUP ? pen_elide : pen_shorten)(
-        pen, is_idle ? theme(ROLE_DIM) : theme_name_text(path->key.name), path->title, badge_width);
+        pen, is_dim ? theme(ROLE_DIM) : theme_name_text(path->key.name), path->title, badge_width);
     if (badge == BADGE_WARNING)
         pen_printf(pen, theme(ROLE_WARNING), " %s", glyphs->warning);
     else if (badge == BADGE_NOTE)
         pen_printf(pen, theme(ROLE_DIM), " %s", glyphs->note);
 }
 
-void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle)
+void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_dim)
 {
-    put_name(pen, path, badge, is_idle);
+    put_name(pen, path, badge, is_dim);
     put_remark(pen, path_remark(path).text);
 }
 
@@ -64,18 +64,18 @@ const char *label_split_hint(const struct row *row, int room)
 
 void label_put_row(struct pen *pen, const struct row *row)
 {
-    const bool is_idle =
+    const bool is_dim =
         row->is_idle || !row->matches || (!row->total_ns && !row->ended.totals.count);
     if (row_is_group(row)) {
         struct path shortened = *row->path;
         shortened.title = row_title(row);
-        label_put_name(pen, &shortened, label_badge_of(row), is_idle);
+        label_put_name(pen, &shortened, label_badge_of(row), is_dim);
         return;
     }
     /* The name and its remark leave room for the shortest hint. */
     const int spare = MIN(display_width(label_split_hint(row, 0)), pen_remaining(pen) / 2);
     pen->right -= spare;
-    put_name(pen, row->path, label_badge_of(row), is_idle);
+    put_name(pen, row->path, label_badge_of(row), is_dim);
     put_remark(pen, label_remark(row).text);
     pen->right += spare;
     pen_shorten(pen, theme(row->split_by ? ROLE_ACCENT : ROLE_DIM),

@@ -13,7 +13,7 @@ enum badge label_badge_of(const struct row *row);
 struct short_text label_remark(const struct row *row);
 
 /* Draws the name, its badge, and its remark, such as "(overlapped)". */
-void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle);
+void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_dim);
 /* The same, after as many of its ancestors as fit. */
 void label_put_path(struct pen *pen, const struct path *path, bool warned);
 /* Draws a task's name with its split hint, or a group's value. */

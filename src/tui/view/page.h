@@ -19,7 +19,7 @@ struct screen_type {
     const char *empty_text; /* shown when the list is empty */
     bool filters_lines;     /* F4 filters its own lines, and not the tasks of all screens */
     bool is_graphical;      /* it has no columns, and so cannot be sorted */
-    bool has_strip;         /* the first findings are shown above it */
+    bool has_finding_strip; /* the first findings are shown above it */
     size_t state_size;      /* of its private state, which starts as zeros */
 
     struct key_binding keys[MAX_SCREEN_KEYS + 1]; /* tried before list_keys and common_keys */

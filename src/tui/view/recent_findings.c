@@ -57,7 +57,7 @@ static bool is_among(const finding_list *findings, uint64_t key)
     return false;
 }
 
-/* A finding that now blames another holder or process takes the place of its older self. */
+/* If only the blamed holder or process has changed, the new finding replaces the old one. */
 static struct recent_finding *entry_for(struct recent_findings *recent, const finding_list *judged,
                                         const struct finding *finding)
 {
@@ -93,7 +93,8 @@ static double weight_of(const struct recent_finding *each)
                                                              : (double)each->finding.rank_ns;
 }
 
-static void let_overtake(struct recent_findings *recent)
+/* An insertion sort in which a finding passes another only by a clear margin. */
+static void reorder(struct recent_findings *recent)
 {
     struct recent_finding *const items = recent->list.items;
     for (size_t i = 1; i < recent->list.count; i++) {
@@ -124,5 +125,5 @@ void recent_findings_update(struct recent_findings *recent, const struct wait_su
         take(entry_for(recent, &judged, finding), finding, now.to_ns);
     findings_free(&judged);
     drop_seen_before(recent, now.to_ns - LINGER_NS);
-    let_overtake(recent);
+    reorder(recent);
 }

@@ -30,7 +30,7 @@ void recent_findings_free(struct recent_findings *recent, struct catalog *catalo
 /* `is_moving` says that later windows will follow, so that this one need not be judged. */
 void recent_findings_update(struct recent_findings *recent, const struct wait_survey *waits,
                             const struct scope *scope, bool is_moving);
-/* Drops the findings at the next update, after the user has changed what they rest on. */
+/* Drops the findings at the next update, after the user has changed the window or a mark. */
 void recent_findings_expire(struct recent_findings *recent);
 
 /* How long before the last judged window it was last found. Zero if it still holds. */

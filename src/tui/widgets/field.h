@@ -35,7 +35,7 @@ struct field {
     bool is_blank;           /* no item has anything to show in it */
     bool is_measured;   /* the screen has set `is_blank`, so the list need not scan the items */
     int wanted_width;   /* the width at which no text is cut; zero if unknown */
-    int x, shown_width; /* set by fields_lay_out; the width is zero if it is not shown */
+    int x, shown_width; /* set by list_lay_out; the width is zero if it is not shown */
 };
 typedef VEC(struct field) field_list;
 

@@ -158,7 +158,7 @@ static void replace_text(char **text, const char *replacement)
     *text = xstrcopy(replacement);
 }
 
-/* Turns a dead process into an aggregate of one, which has no threads and can absorb others. */
+/* Turns a dead process into an aggregate, which has no threads and can have others added to it. */
 static void make_aggregate(struct owned_update *process)
 {
     struct identity *const identity = &process->identity;

@@ -48,7 +48,7 @@ struct flight_recorder {
     int64_t captured_until_ns;   /* the end of the last captured period */
     int64_t written_ns, due_ns;  /* the last moment written, and when the next is due */
     int64_t last_active_ns;      /* the last poll in which a task ended */
-    size_t dead_process_changes; /* how many of them `statistics` holds */
+    size_t dead_process_changes; /* in `statistics`, of processes that have ended */
     bool has_warned_of_stacks;
     bool must_write;         /* a moment is to be written at this poll */
     int64_t poll_ns;         /* the interval between polls */

@@ -172,8 +172,7 @@ static void check_open(struct trigger_evaluator *evaluator, const struct update 
     }
 }
 
-/* The sums of facets are left out unless a warning needs them, since the session never frees them.
- */
+/* The session never frees the sums of facets, so it gets only those that a warning needs. */
 static void add_to_session(const struct trigger_evaluator *evaluator, const struct update *update)
 {
     struct update part = *update;

@@ -21,8 +21,7 @@ static struct field_value value_percent(double share)
 
 static struct field_value value_time(double ns)
 {
-    return ns < 0 ? value_unknown()
-                  : value_number(ns, format_duration((uint64_t)MIN(ns, (double)TIME_MAX)));
+    return value_number(ns, format_duration_if_known(ns));
 }
 
 static struct field_value value_quantity(double value)

@@ -99,7 +99,7 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     const struct call *const located = located_call(&chain);
     const char *const place =
         call_chain_location(located->name, scratch_own(call_describe_location(located)));
-    /* Who has the CPU would be the same on every line. */
+    /* A wait for a CPU is not described, since every line would name the same competitor. */
     const bool is_starved = chain.items[0]->wait && wait_is_for_cpu(chain.items[0]->wait);
     const char *const wait = is_starved ? "" : wait_of(chain.items[0], pen_remaining(pen) / 2);
     const bool is_bottom_up = order == CALLS_BOTTOM_UP;

@@ -21,7 +21,7 @@ static struct rect sentence_area(struct rect rect)
     return rect;
 }
 
-/* A sentence whose figures have lost a digit keeps its lines, so that the page does not jump. */
+/* A sentence is padded to its greatest width so far, so that the page does not jump. */
 static int height_of(const struct view *view, const struct recent_finding *each, int width,
                      const char *suffix)
 {

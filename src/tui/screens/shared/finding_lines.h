@@ -1,4 +1,7 @@
-/* Draws findings as sentences, and leads to their evidence. The strip shows the first few. */
+/*
+ * Draws findings as sentences, and opens their evidence. The strip is the area above the first
+ * screen that shows the first few.
+ */
 #pragma once
 
 #include "tui/view/view.h"

@@ -108,7 +108,7 @@ static enum bar_emphasis emphasis_of(const struct lanes *lanes, const struct lan
     return lanes_is_relative(lanes, lane, mark) ? EMPHASIS_RELATED : EMPHASIS_NONE;
 }
 
-/* Running is a column as high as its share of the cell. The shapes differ without colour too. */
+/* Each state has its own shape, for terminals without colour. A taller bar ran for longer. */
 static void put_state(struct pen *pen, enum sample_state state, double cover)
 {
     enum { FULL_LEVEL = 6 }; /* it leaves a gap to the lane above */

@@ -11,10 +11,10 @@ enum {
     ENOUGH_LINES = 20,  /* the detail pane gets a share of any lines beyond these */
 };
 
-/* No list can show how tasks overlap, so the first screen then scrolls to keep its timeline. */
+/* With overlapped tasks, which no list can show, the first screen always keeps its timeline. */
 static bool is_always_shown(const struct page *page)
 {
-    if (!page->screen->has_strip || page->view->detail_size != DETAIL_NORMAL)
+    if (!page->screen->has_finding_strip || page->view->detail_size != DETAIL_NORMAL)
         return false;
     VEC_EACH (row, &page->table.rows)
         if ((*row)->path->key.kind == KIND_OVERLAPPED)

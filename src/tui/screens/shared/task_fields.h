@@ -1,7 +1,4 @@
-/*
- * The columns of a list of tasks: the name, the model's columns, a bar, a trend (sparkline), the
- * domain.
- */
+/* The columns of a list of tasks: the name, the model's columns, a bar, a trend and the domain. */
 #pragma once
 
 #include "tui/view/page.h"
