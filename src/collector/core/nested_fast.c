@@ -2,20 +2,9 @@
 
 #include "collector/core/fibers.h"
 
-void nested_begin_slowly(struct interned_name *domain, struct interned_name *name, uint64_t id,
-                         uint64_t parent_id)
+NEVER_INLINE void nested_begin_slowly(struct interned_name *domain, struct interned_name *name,
+                                      uint64_t id, uint64_t parent_id)
 {
-    struct local_state *const local = local_get_static();
-    if ((domain->hidden || !seg_load_relaxed(collector_state->counting_epoch)) &&
-        fast_enter(local, false)) {
-        struct task_stack *const stack = &local->slot->stack;
-        const bool has_room = stack->top != stack->last;
-        if (likely(has_room))
-            stack_push_uncounted(stack, domain);
-        fast_leave(local);
-        if (likely(has_room))
-            return;
-    }
     nested_begin(&(struct task_begin){domain, name, id, parent_id, NULL}, STAMP_NOW);
 }
 
@@ -72,7 +61,7 @@ void fast_look_up_and_begin(struct interned_name *domain, struct interned_name *
     struct local_state *const local = local_get_static();
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
-    if (likely(!domain->hidden && fill_entry(slot, entry, domain, name, 0))) {
+    if (likely(fill_entry(slot, entry, domain, name, 0))) {
         stack_set_links(entry, 0, ids_make_links(0, 0, 0, top->links));
         entry->repeat_parent = top->links.trace_id ? NULL : top->context;
         fast_start(local, slot, entry);
@@ -104,7 +93,7 @@ NEVER_INLINE void fast_look_up_with_ids(struct interned_name *domain, struct int
     struct id_cache *const cache = seg_load(collector_state->ids);
     struct parent_task id_parent = {0};
     uint64_t attributes_hash = 0;
-    if (parent_id && cache && !domain->hidden) {
+    if (parent_id && cache) {
         id_parent = ids_find(cache, parent_id);
         if (unlikely(!id_parent.node || !seg_load_relaxed(collector_state->header->has_links)))
             id_parent = stack_find_parent(&slot->stack, parent_id);

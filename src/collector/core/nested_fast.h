@@ -13,7 +13,7 @@
 #include "collector/core/api.h"
 #include "collector/core/thread_slot.h"
 
-/* Begins a task that fast_enter refused. A task that is not counted is still begun quickly. */
+/* Calls nested_begin. It is a function of its own so that its callers need no stack frame. */
 void nested_begin_slowly(struct interned_name *domain, struct interned_name *name, uint64_t id,
                          uint64_t parent_id);
 
@@ -32,7 +32,33 @@ void fast_end_with_flags(struct local_state *local, struct thread_slot *slot,
 void fast_end_monotonic(struct local_state *local);
 void fast_end_at(struct local_state *local, uint64_t now);
 
-/* Whether the entry above `top` last held this same task. Never true in a hidden domain. */
+/*
+ * Like fast_enter, for a task that is to be counted. Any other task has been begun when this
+ * returns false: here if it is only paused or filtered out, and otherwise by the general path.
+ */
+static ALWAYS_INLINE bool fast_enter_or_begin(struct local_state *local,
+                                              struct interned_name *domain,
+                                              struct interned_name *name, uint64_t id,
+                                              uint64_t parent_id)
+{
+    if (likely(!local->busy)) {
+        local_set_busy(local, true);
+        const uint32_t epoch = local->fast_epoch;
+        if (likely(epoch == seg_load_relaxed(collector_state->counting_epoch) && !domain->hidden))
+            return true;
+        if (likely(epoch == seg_load_relaxed(collector_state->epoch) &&
+                   local->slot->stack.top != local->slot->stack.last)) {
+            stack_push_uncounted(&local->slot->stack, domain);
+            fast_leave(local);
+            return false;
+        }
+        fast_leave(local);
+    }
+    nested_begin_slowly(domain, name, id, parent_id);
+    return false;
+}
+
+/* Whether the entry above `top` last held this same task. */
 static ALWAYS_INLINE bool fast_is_repeat(const struct stack_entry *top,
                                          const struct interned_name *domain,
                                          const struct interned_name *name)
@@ -75,10 +101,8 @@ static ALWAYS_INLINE void nested_begin_fast(struct interned_name *domain,
                                             struct interned_name *name)
 {
     struct local_state *const local = local_get_static();
-    if (unlikely(!fast_enter(local, true))) {
-        nested_begin_slowly(domain, name, 0, 0);
+    if (!fast_enter_or_begin(local, domain, name, 0, 0))
         return;
-    }
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
     if (likely(fast_is_repeat(top, domain, name) && !(top->links.trace_id | entry->links.ids)))
@@ -93,9 +117,9 @@ static ALWAYS_INLINE void nested_begin_fast_with_ids(struct interned_name *domai
                                                      uint64_t parent_id)
 {
     struct local_state *const local = local_get_static();
-    if (unlikely(!fast_enter(local, true)))
-        nested_begin_slowly(domain, name, id, parent_id);
-    else if (!parent_id)
+    if (!fast_enter_or_begin(local, domain, name, id, parent_id))
+        return;
+    if (!parent_id)
         fast_begin_with_id(domain, name, id, local);
     else if (!id)
         fast_begin_with_parent(domain, name, parent_id, local);

@@ -19,10 +19,11 @@ static ALWAYS_INLINE bool standby_is_asleep(void)
     /* A thread takes a slot even while asleep, so that viewers can list it. */
     if (unlikely(local_get_static()->epoch != seg_load_relaxed(collector_state->epoch)))
         thread_attach();
-    struct viewer_check *const check = &collector_state->standby;
-    if (!seg_load_relaxed(check->shared))
+    if (unlikely(!seg_load_relaxed(collector_state->standby.shared)))
         return false;
-    return standby_refresh(check) ? !collector_update_counting() : check->is_asleep;
+    if (unlikely(standby_refresh(&collector_state->standby)))
+        return !collector_update_counting();
+    return likely(collector_state->standby.is_asleep);
 }
 
 static ALWAYS_INLINE bool standby_dont_skip(void)
@@ -34,9 +35,9 @@ static ALWAYS_INLINE bool standby_dont_skip(void)
 
 static ALWAYS_INLINE bool standby_skip_begin(const struct interned_name *domain)
 {
-    struct local_state *const local = local_get_static();
     if (!standby_is_asleep())
         return standby_dont_skip();
+    struct local_state *const local = local_get_static();
     const size_t count = local->skipped_count;
     if (unlikely(!domain || !local->slot || count >= LOCAL_MAX_SKIPPED || local->busy))
         return standby_dont_skip();
