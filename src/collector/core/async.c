@@ -29,7 +29,7 @@ static ALWAYS_INLINE void start_task(struct async_task *task, struct path_node *
 static void end_oldest(struct thread_slot *slot, const struct async_cursor *cursor,
                        struct stamp end)
 {
-    const struct async_task *const task = *cursor->oldest;
+    struct async_task *const task = *cursor->oldest;
     if (!task->node || !slot) {
         if (task->node)
             collector_drop(task->node->key.kind, slot_refusal_cause());
@@ -52,7 +52,7 @@ static void end_oldest(struct thread_slot *slot, const struct async_cursor *curs
         instance.start = stamp_on(start, instance.node->key.clock);
     }
     if (task->has_metadata)
-        instance.tags = tags_finish(task->tags, &slot->tree, instance.node);
+        instance.tags = tags_finish(async_details(task)->tags, &slot->tree, instance.node);
     record_if_slow(&slot->rings, &instance, end);
     async_table_remove(cursor);
     record_instance(&slot->rings, &instance, end);
@@ -66,7 +66,7 @@ static bool resolve_duplicate(struct thread_slot *slot, struct async_cursor *cur
         node_warn(node, WARNING_DUPLICATE_ID);
     if (kind != KIND_FRAME)
         return kind == KIND_REGION && id;
-    if (id && id == (*cursor->oldest)->frame_id)
+    if (id && id == async_details(*cursor->oldest)->frame_id)
         return true;
     end_oldest(slot, cursor, stamp_now());
     async_table_seek(cursor);
@@ -105,7 +105,7 @@ static void begin_task(const struct api_call *call, enum kind kind, const struct
         if (task)
             task->start_source = start.source;
         if (task && kind == KIND_FRAME)
-            task->frame_id = begin->id;
+            async_details(task)->frame_id = begin->id;
         const uint64_t id = kind == KIND_FRAME ? 0 : begin->id;
         struct id_cache *const cache = task && node && id ? ids_get_cache() : NULL;
         if (task && node)
@@ -141,8 +141,9 @@ static void end_task(const struct api_call *call, enum kind kind,
         collector_warn(cause);
         return;
     }
-    const struct async_task *const open = *cursor.oldest;
-    if (open && (kind != KIND_FRAME || !id || !open->frame_id || id == open->frame_id))
+    struct async_task *const open = *cursor.oldest;
+    const uint64_t frame_id = open && kind == KIND_FRAME ? async_details(open)->frame_id : 0;
+    if (open && (!id || !frame_id || id == frame_id))
         end_oldest(slot, &cursor, end);
     else if (kind == KIND_OVERLAPPED && !seg_load_relaxed(collector_state->has_unseen_begins) &&
              call_is_counted(call, domain))
@@ -210,7 +211,7 @@ void overlapped_begin(struct interned_name *domain, struct interned_name *name, 
 static ALWAYS_INLINE bool try_record_fast(struct thread_slot *slot,
                                           const struct async_cursor *cursor, uint64_t end)
 {
-    const struct async_task *const task = *cursor->oldest;
+    struct async_task *const task = *cursor->oldest;
     if (unlikely(!task || !task->node || task->has_metadata || task->start_source >= STAMP_GIVEN))
         return false;
 

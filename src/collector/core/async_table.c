@@ -1,14 +1,6 @@
 #include "collector/core/async_table.h"
 
-#include "collector/core/spill.h"
-
 enum { SPINS = 200, SLEEPS = 10000, SLEEP_NS = 50000 };
-
-/* The private side of a seg_async_block. */
-struct async_block {
-    struct async_task tasks[SEG_ASYNC_BLOCK];
-    struct open_task_list list;
-};
 
 _Atomic bool async_table_was_used;
 
@@ -61,6 +53,7 @@ static void add_free_entries(struct async_table *table, struct async_stripe *str
     if (!block)
         return;
 
+    block->shared = shared;
     block->list = (struct open_task_list){.entries = shared->entries, .count = SEG_ASYNC_BLOCK};
     open_lists_add(&block->list);
     for (size_t i = SEG_ASYNC_BLOCK; i-- > 0;) {

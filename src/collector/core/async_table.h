@@ -10,28 +10,40 @@
 
 #include "collector/base/stamp.h"
 #include "collector/core/id_cache.h"
+#include "collector/core/spill.h"
 #include "collector/core/task_tags.h"
 
 /* ASYNC_STRIPE_RUN consecutive hash buckets, or heads, belong to the same stripe. */
 enum { ASYNC_HEADS_LOG2 = 15, ASYNC_STRIPES = 16, ASYNC_STRIPE_RUN = 64 };
 
 /*
- * With thousands of open tasks, cache misses are most of a call's cost. So this fits a cache line.
+ * With thousands of open tasks, cache misses are much of a call's cost. So this has only what every
+ * task uses.
  */
 struct async_task {
     uint64_t key;
     struct async_task *chain; /* the oldest task of the next key, or the next free entry */
     struct path_node *node;   /* null if the task is not counted */
     struct seg_open *published;
-    struct async_task *younger; /* the next task with the same key */
-    union {
-        struct async_task *youngest; /* with the same key; valid only in the oldest */
-        uint64_t frame_id;           /* for a frame, which never shares its key */
-    };
-    struct task_tags *tags; /* its metadata; made on first use, and reused by later tasks */
     enum timestamp_source start_source;
-    bool has_metadata;
-    uint8_t index; /* of `published` in its seg_async_block */
+    bool has_metadata, has_younger;
+    uint8_t index; /* in its block */
+};
+
+/* The fields that few tasks use. */
+struct async_details {
+    /* The next and the last task with the same key. The last is valid only in the oldest. */
+    struct async_task *younger, *youngest;
+    uint64_t frame_id;
+    struct task_tags *tags; /* its metadata; made on first use, and reused by later tasks */
+};
+
+/* The private side of a seg_async_block. */
+struct async_block {
+    struct async_task tasks[SEG_ASYNC_BLOCK];
+    struct seg_async_block *shared;
+    struct open_task_list list;
+    struct async_details details[SEG_ASYNC_BLOCK];
 };
 
 struct async_stripe {
@@ -63,6 +75,21 @@ struct async_task *async_table_add(const struct async_cursor *cursor, enum warni
 
 /* Whether this process, or one that it was forked from, has had any async task. */
 extern _Atomic bool async_table_was_used;
+
+static ALWAYS_INLINE struct async_block *async_block_of(struct async_task *task)
+{
+    return (struct async_block *)(task - task->index);
+}
+
+static ALWAYS_INLINE struct async_details *async_details(struct async_task *task)
+{
+    return &async_block_of(task)->details[task->index];
+}
+
+static ALWAYS_INLINE struct async_task *async_youngest(struct async_task *oldest)
+{
+    return oldest->has_younger ? async_details(oldest)->youngest : oldest;
+}
 
 /* A task's key. It undoes id_from_hash's multiplication, so consecutive ids get adjacent keys. */
 static ALWAYS_INLINE uint64_t async_key(enum kind kind, const struct interned_name *domain,
@@ -121,14 +148,15 @@ static ALWAYS_INLINE struct async_task *async_table_take(const struct async_curs
     stripe->free = task->chain;
     seg_store(stripe->open_count, seg_load_relaxed(stripe->open_count) + 1);
     task->key = cursor->key;
-    task->chain = task->younger = NULL;
+    task->chain = NULL;
     task->node = NULL;
-    task->has_metadata = false;
+    task->has_metadata = task->has_younger = false;
     if (unlikely(oldest)) {
-        oldest->youngest->younger = task;
-        oldest->youngest = task;
+        struct async_task *const previous = async_youngest(oldest);
+        previous->has_younger = true;
+        async_details(previous)->younger = async_details(oldest)->youngest = task;
     } else {
-        *cursor->oldest = task->youngest = task;
+        *cursor->oldest = task;
     }
     return task;
 }
@@ -137,12 +165,15 @@ static ALWAYS_INLINE struct async_task *async_table_take(const struct async_curs
 static ALWAYS_INLINE void async_table_remove(const struct async_cursor *cursor)
 {
     struct async_stripe *const stripe = cursor->stripe;
-    struct async_task *const task = *cursor->oldest, *const younger = task->younger;
-    if (unlikely(younger)) {
+    struct async_task *const task = *cursor->oldest;
+    if (unlikely(task->has_younger)) {
+        struct async_task *const younger = async_details(task)->younger;
         younger->chain = task->chain;
-        younger->youngest = task->youngest;
+        async_details(younger)->youngest = async_details(task)->youngest;
+        *cursor->oldest = younger;
+    } else {
+        *cursor->oldest = task->chain;
     }
-    *cursor->oldest = younger ? younger : task->chain;
     task->chain = stripe->free;
     stripe->free = task;
     seg_store(task->published->what, 0);

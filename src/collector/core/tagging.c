@@ -48,6 +48,20 @@ static void add_to_entry(struct thread_slot *slot, struct stack_entry *entry,
                              tag->value->name.hash) = tag->group;
 }
 
+static void add_to_async_task(struct async_task *task, const struct tag_request *request)
+{
+    struct seg_open *const published = task->published;
+    if (is_too_old(request, task->node, seg_load_relaxed(published->start)))
+        return;
+    struct async_details *const details = async_details(task);
+    tags_add(&details->tags, task->node, !task->has_metadata, true, request);
+    task->has_metadata = true;
+    if (details->tags) {
+        seg_store(async_block_of(task)->shared->metadata[task->index], details->tags->offset);
+        seg_store(published->what, seg_load_relaxed(published->what) | SEG_OPEN_HAS_METADATA);
+    }
+}
+
 /* Adds to the youngest open task of this kind that has the id. Returns whether there is one. */
 static bool add_to_async(enum kind kind, const struct tag_request *request, bool *is_counted)
 {
@@ -57,18 +71,10 @@ static bool add_to_async(enum kind kind, const struct tag_request *request, bool
         !async_table_lock(&cursor, async_key(kind, request->domain, request->id), &cause))
         return false;
 
-    struct async_task *const task = *cursor.oldest ? (*cursor.oldest)->youngest : NULL;
+    struct async_task *const task = *cursor.oldest ? async_youngest(*cursor.oldest) : NULL;
     *is_counted = task && task->node;
-    if (*is_counted && !is_too_old(request, task->node, seg_load_relaxed(task->published->start))) {
-        tags_add(&task->tags, task->node, !task->has_metadata, true, request);
-        task->has_metadata = true;
-        if (task->tags) {
-            struct seg_async_block *const block = (void *)(task->published - task->index);
-            seg_store(block->metadata[task->index], task->tags->offset);
-            seg_store(task->published->what,
-                      seg_load_relaxed(task->published->what) | SEG_OPEN_HAS_METADATA);
-        }
-    }
+    if (*is_counted)
+        add_to_async_task(task, request);
     async_table_unlock(&cursor);
     return task != NULL;
 }
