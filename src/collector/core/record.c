@@ -162,28 +162,10 @@ static void keep_metadata(struct span_rings *rings, const struct task_instance *
     store_span_metadata(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
 }
 
-static void raise_nested_until(struct span_rings *rings, uint64_t ticks)
-{
-    if (ticks > rings->nested_until)
-        rings->nested_until = ticks;
-}
-
-/* The fast path does not update `nested_until`, so catch up here from the ring's newest span. */
-static void include_newest_span(struct span_rings *rings, unsigned tier)
-{
-    const struct span_ring *const ring = &rings->tiers[tier];
-    const uint64_t head = seg_load_relaxed(ring->shared->head);
-    if (head == rings->heads_seen[tier])
-        return;
-    rings->heads_seen[tier] = head;
-    raise_nested_until(rings, seg_load_relaxed(ring->next[-1].start) +
-                                  seg_load_relaxed(ring->next[-1].duration));
-}
-
 uint64_t rings_nested_until(struct span_rings *rings)
 {
     for (unsigned tier = 0; tier < TIERS; tier++)
-        include_newest_span(rings, tier);
+        rings_include_newest_span(rings, tier);
     return rings->nested_until;
 }
 
@@ -235,7 +217,7 @@ void rings_add_span(struct span_rings *rings, uint64_t start, uint64_t duration,
 {
     const unsigned tier = record_tier(duration);
     struct span_ring *const ring = &rings->tiers[tier];
-    include_newest_span(rings, tier);
+    rings_include_newest_span(rings, tier);
     rings->heads_seen[tier]++;
     if (ring->next == ring->stop)
         make_room_in_ring(rings, tier);
@@ -276,7 +258,7 @@ uint64_t record_precounted(struct span_rings *rings, const struct task_instance 
     if (instance->unnested)
         what |= SEG_SPAN_UNNESTED;
     else if (node->key.kind == KIND_TASK)
-        raise_nested_until(rings, instance->start + duration);
+        rings_raise_nested_until(rings, instance->start + duration);
     if (instance->has_metadata)
         what |= SEG_SPAN_HAS_METADATA;
     if (instance->tags)

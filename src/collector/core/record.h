@@ -88,6 +88,24 @@ static ALWAYS_INLINE unsigned record_tier(uint64_t duration)
            (duration >= UINT64_C(1) << (TIER_FIRST_LOG2 + 2 * TIER_STEP_LOG2));
 }
 
+static inline void rings_raise_nested_until(struct span_rings *rings, uint64_t ticks)
+{
+    if (ticks > rings->nested_until)
+        rings->nested_until = ticks;
+}
+
+/* The fast path does not update `nested_until`, so this catches up from the ring's newest span. */
+static ALWAYS_INLINE void rings_include_newest_span(struct span_rings *rings, unsigned tier)
+{
+    const struct span_ring *const ring = &rings->tiers[tier];
+    const uint64_t head = seg_load_relaxed(ring->shared->head);
+    if (head == rings->heads_seen[tier])
+        return;
+    rings->heads_seen[tier] = head;
+    rings_raise_nested_until(rings, seg_load_relaxed(ring->next[-1].start) +
+                                        seg_load_relaxed(ring->next[-1].duration));
+}
+
 /*
  * Adds `addition`, which is the duration unless the total would overflow, to the total, and updates
  * the extremes. The caller raises the count last, since readers watch the count.

@@ -41,19 +41,21 @@ static ALWAYS_INLINE bool user_clock_try_end(struct thread_slot *slot,
                  node->key.clock != end.clock || (int64_t)end.value < (int64_t)entry->start))
         return false;
 
-    struct fast_record record = {.duration = end.value - entry->start};
-    const struct span_ring *const ring = &slot->rings.tiers[record_tier(record.duration)];
+    struct fast_record record = {.start = entry->start, .duration = end.value - entry->start};
+    const unsigned tier = record_tier(record.duration);
+    record.ring = &slot->rings.tiers[tier];
     const bool may_overflow =
         add_saturating(seg_load_relaxed(node->shared->stats.total), record.duration) > INT64_MAX;
-    if (unlikely(may_overflow || ring->next == ring->stop ||
+    if (unlikely(may_overflow || record.ring->next == record.ring->stop ||
                  !fast_record_find_bucket(&record, node) ||
                  slow_may_retain(node, record.duration, ticks_now())))
         return false;
     fibers_check_end(&slot->stack);
     stack_pop(&slot->stack, entry);
-    rings_add_span(&slot->rings, entry->start, record.duration,
-                   node->what | SEG_SPAN_GIVEN_TIME | SEG_SPAN_UNNESTED, (struct span_links){0});
-    fast_record_count(&record);
+    rings_include_newest_span(&slot->rings, tier);
+    slot->rings.heads_seen[tier]++; /* this span says nothing about nesting */
+    slot->rings.spill.has_linked_or_given = true;
+    fast_record_commit(&record, node->what | SEG_SPAN_GIVEN_TIME | SEG_SPAN_UNNESTED);
     return true;
 }
 
