@@ -1,6 +1,9 @@
 /*
  * `work LOOP TASKS [THREADS [NS]]` runs one of the benchmark's loops, and prints the nanoseconds
  * that a task took in the calling thread, and of the whole process's CPU time.
+ *
+ * A loop runs the tasks that are numbered from `first` up to `end`. A quarter as many again come
+ * first and are not timed, because a path's first instances cost far more than its later ones.
  */
 #include <ittnotify.h>
 #include <math.h>
@@ -31,9 +34,9 @@ static __itt_string_handle *names[NAMES];
 static long tasks;
 static int64_t length_ns;
 
-static void nested(void)
+static void nested(long first, long end)
 {
-    for (long i = 0; i < tasks; i += 2) {
+    for (long i = first; i < end; i += 2) {
         __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
         __itt_task_begin(domain, __itt_null, __itt_null, names[1]);
         __itt_task_end(domain);
@@ -41,9 +44,9 @@ static void nested(void)
     }
 }
 
-static void siblings(void)
+static void siblings(long first, long end)
 {
-    for (long done = 0; done < tasks; done += NAMES) {
+    for (long done = first; done < end; done += NAMES) {
         for (int i = 0; i < NAMES; i++) {
             __itt_task_begin(domain, __itt_null, __itt_null, names[i]);
             __itt_task_end(domain);
@@ -51,9 +54,9 @@ static void siblings(void)
     }
 }
 
-static void deep(void)
+static void deep(long first, long end)
 {
-    for (long done = 0; done < tasks; done += DEPTH) {
+    for (long done = first; done < end; done += DEPTH) {
         for (int i = 0; i < DEPTH; i++)
             __itt_task_begin(domain, __itt_null, __itt_null, names[i]);
         for (int i = 0; i < DEPTH; i++)
@@ -61,37 +64,37 @@ static void deep(void)
     }
 }
 
-static void create_each_time(void)
+static void create_each_time(long first, long end)
 {
     static const char *const operators[] = {"aten::add", "aten::convolution",
                                             "aten::native_batch_norm", "aten::relu_"};
-    for (long i = 0; i < tasks; i++) {
+    for (long i = first; i < end; i++) {
         __itt_task_begin(domain, __itt_null, __itt_null,
                          __itt_string_handle_create(operators[i % 4]));
         __itt_task_end(domain);
     }
 }
 
-static void with_id(void)
+static void with_id(long first, long end)
 {
-    for (long i = 0; i < tasks; i++) {
+    for (long i = first; i < end; i++) {
         __itt_task_begin(domain, __itt_id_make(names, (unsigned long long)i), __itt_null, names[0]);
         __itt_task_end(domain);
     }
 }
 
-static void by_function(void)
+static void by_function(long first, long end)
 {
-    for (long i = 0; i < tasks; i++) {
+    for (long i = first; i < end; i++) {
         __itt_task_begin_fn(domain, __itt_null, __itt_null, (void *)by_function);
         __itt_task_end(domain);
     }
 }
 
 /* Each task is linked to an overlapped request, which has a hundred of them. */
-static void with_parent(void)
+static void with_parent(long first, long end)
 {
-    for (long done = 0; done < tasks; done += CHILDREN) {
+    for (long done = first; done < end; done += CHILDREN) {
         const __itt_id request = __itt_id_make(names, (unsigned long long)done);
         __itt_task_begin_overlapped(domain, request, __itt_null, names[1]);
         for (int i = 0; i < CHILDREN; i++) {
@@ -104,27 +107,27 @@ static void with_parent(void)
 
 /* Every span is a descendant of a task that may turn out slow, so the collector has to consider it.
  */
-static void inside_long_task(void)
+static void inside_long_task(long first, long end)
 {
     __itt_task_begin(domain, __itt_null, __itt_null, names[2]);
-    nested();
+    nested(first, end);
     __itt_task_end(domain);
 }
 
 /* By their given times, each task lasts `length_ns` ticks longer than the one before. */
-static void give_times(__itt_clock_domain *clock)
+static void give_times(__itt_clock_domain *clock, long first, long end)
 {
-    __itt_timestamp now = 0;
-    for (long i = 0; i < tasks; i++) {
+    __itt_timestamp now = (__itt_timestamp)(1000 * first + first * (first - 1) / 2 * length_ns);
+    for (long i = first; i < end; i++) {
         __itt_task_begin_ex(domain, clock, now, __itt_null, __itt_null, names[0]);
         now += (__itt_timestamp)(1000 + i * length_ns);
         __itt_task_end_ex(domain, clock, now);
     }
 }
 
-static void given(void)
+static void given(long first, long end)
 {
-    give_times(NULL);
+    give_times(NULL, first, end);
 }
 
 static void describe_clock(__itt_clock_info *info, void *unused)
@@ -133,24 +136,27 @@ static void describe_clock(__itt_clock_info *info, void *unused)
     *info = (__itt_clock_info){.clock_freq = CLOCK_HZ};
 }
 
-static void on_clock_domain(void)
+static void on_clock_domain(long first, long end)
 {
-    give_times(__itt_clock_domain_create(describe_clock, NULL));
+    static _Thread_local __itt_clock_domain *clock_domain;
+    if (!clock_domain)
+        clock_domain = __itt_clock_domain_create(describe_clock, NULL);
+    give_times(clock_domain, first, end);
 }
 
-static void with_tag(void)
+static void with_tag(long first, long end)
 {
     static const char *const tenants[] = {"acme", "globex", "initech", "umbrella"};
-    for (long i = 0; i < tasks; i++) {
+    for (long i = first; i < end; i++) {
         __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
         __itt_metadata_str_add(domain, __itt_null, names[1], tenants[i % 4], 0);
         __itt_task_end(domain);
     }
 }
 
-static void with_unique_tag(void)
+static void with_unique_tag(long first, long end)
 {
-    for (long i = 0; i < tasks; i++) {
+    for (long i = first; i < end; i++) {
         __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
         __itt_metadata_add(domain, __itt_null, names[1], __itt_metadata_s64, 1, &i);
         __itt_task_end(domain);
@@ -161,9 +167,9 @@ static void with_unique_tag(void)
  * Each task spins for `length_ns` by the clock, so that the machine's speed does not come into it.
  * What the collector adds lies between the spins.
  */
-static void lasting(void)
+static void lasting(long first, long end)
 {
-    for (long i = 0; i < tasks; i++) {
+    for (long i = first; i < end; i++) {
         __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
         const int64_t until_ns = clock_read_ns(CLOCK_MONOTONIC) + length_ns;
         while (clock_read_ns(CLOCK_MONOTONIC) < until_ns)
@@ -173,9 +179,9 @@ static void lasting(void)
 }
 
 /* A fixed amount of work in each task, so that whatever interrupts the thread adds to its time. */
-static void computing(void)
+static void computing(long first, long end)
 {
-    for (long i = 0; i < tasks; i++) {
+    for (long i = first; i < end; i++) {
         __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
         uint64_t state = 1;
         for (int step = 0; step < COMPUTING_STEPS; step++) {
@@ -186,9 +192,9 @@ static void computing(void)
     }
 }
 
-static void keep_many_open(unsigned long long multiplier)
+static void keep_many_open(unsigned long long multiplier, long first, long end)
 {
-    for (unsigned long long i = 0; i < (unsigned long long)tasks; i++) {
+    for (unsigned long long i = (unsigned long long)first; i < (unsigned long long)end; i++) {
         __itt_task_begin_overlapped(domain, __itt_id_make(names, i * multiplier), __itt_null,
                                     names[0]);
         if (i >= IN_FLIGHT)
@@ -196,22 +202,22 @@ static void keep_many_open(unsigned long long multiplier)
     }
 }
 
-static void overlapped(void)
+static void overlapped(long first, long end)
 {
-    keep_many_open(1);
+    keep_many_open(1, first, end);
 }
 
 /* Ids are the addresses of objects on the heap, which are taken in no order. */
-static void on_heap(void)
+static void on_heap(long first, long end)
 {
     static void *objects[OBJECTS];
     unsigned short seed[3] = {1};
-    for (long i = 0; i < OBJECTS; i++) {
+    for (long i = 0; first == 0 && i < OBJECTS; i++) {
         const long other = nrand48(seed) % (i + 1);
         objects[i] = objects[other];
         objects[other] = malloc(OBJECT_BYTES);
     }
-    for (size_t i = 0; i < (size_t)tasks; i++) {
+    for (size_t i = (size_t)first; i < (size_t)end; i++) {
         __itt_task_begin_overlapped(domain, __itt_id_make(objects[i % OBJECTS], 0), __itt_null,
                                     names[0]);
         if (i >= IN_FLIGHT)
@@ -219,14 +225,15 @@ static void on_heap(void)
     }
 }
 
-static void scattered(void)
+static void scattered(long first, long end)
 {
-    keep_many_open(0x9e3779b97f4a7c15);
+    keep_many_open(0x9e3779b97f4a7c15, first, end);
 }
 
 /* For the viewer: each path ends ten times a second, with durations as varied as the demo's. */
-static void many_paths(void)
+static void many_paths(long first, long end)
 {
+    (void)first, (void)end;
     unsigned short seed[3] = {(unsigned short)gettid()};
     for (;; usleep(100000)) {
         __itt_timestamp now = __itt_get_timestamp();
@@ -245,7 +252,7 @@ static void many_paths(void)
 
 static const struct loop {
     const char *name;
-    void (*run)(void);
+    void (*run)(long first, long end);
 } loops[] = {{"nested", nested},
              {"siblings", siblings},
              {"deep", deep},
@@ -268,10 +275,17 @@ static const struct loop {
 
 static const struct loop *loop = loops;
 
+static pthread_barrier_t warmed_up;
+static int64_t process_start_ns;
+
 static void *run(void *elapsed_ns)
 {
+    const long untimed = tasks / 4;
+    loop->run(0, untimed);
+    if (pthread_barrier_wait(&warmed_up))
+        process_start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     const int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    loop->run();
+    loop->run(untimed, untimed + tasks);
     *(int64_t *)elapsed_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     return NULL;
 }
@@ -307,14 +321,14 @@ int main(int argc, char **argv)
 
     static pthread_t others[MAX_THREADS];
     static int64_t elapsed_ns[MAX_THREADS];
-    const int64_t cpu_start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    pthread_barrier_init(&warmed_up, NULL, (unsigned)threads);
     for (long i = 1; i < threads; i++)
         pthread_create(&others[i], NULL, run, &elapsed_ns[i]);
     run(&elapsed_ns[0]);
     for (long i = 1; i < threads; i++)
         pthread_join(others[i], NULL);
     printf("%f %f\n", (double)elapsed_ns[0] / (double)tasks,
-           (double)(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_start_ns) /
+           (double)(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - process_start_ns) /
                (double)(tasks * threads));
     return 0;
 }
