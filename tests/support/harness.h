@@ -3,6 +3,16 @@
  * segment directory of its own in ITT_TOP_DIR. XDG_CONFIG_HOME is "config" in the former. Shell
  * lines find itt-top and the test programs on PATH, and may use $BUILD and $SOURCE. Whatever is
  * returned lasts until the test ends.
+ *
+ * The test tools have some traps:
+ * - Criterion 2.4.1 crashes under ThreadSanitizer, so race tests must be plain programs.
+ *   ThreadSanitizer does not model fences either, so torn reads need a direct test.
+ * - A leak or undefined behaviour fails a Criterion test only with abort_on_error=1 and
+ *   halt_on_error=1 in the sanitizers' options, which `make check` sets.
+ * - Criterion's --timeout does not stop a test, while .timeout on the suite does. A --filter that
+ *   matches nothing succeeds. Pointers in test parameters crash.
+ * - `promtool check metrics` accepts duplicate series and buckets that are not cumulative. Python's
+ *   OpenMetrics parser catches the second.
  */
 #pragma once
 
