@@ -7,9 +7,9 @@
 #include "model/rules/stragglers.h"
 
 const struct format formats[] = {
-    {"text", "txt", "a table, with open tasks and warnings", .write = write_text,
-     .has_findings = true, .has_stacks = true, .has_groups = true},
-    {"json", "json", "everything, for programs", .write = write_json, .has_findings = true,
+    {"text", "txt", "a table, with open tasks and warnings", .write = write_text, .is_judged = true,
+     .has_stacks = true, .has_groups = true},
+    {"json", "json", "everything, for programs", .write = write_json, .is_judged = true,
      .has_stacks = true, .has_groups = true},
     {"csv", "csv", "a row for each process and path", .write = write_csv, .lacks_warnings = true,
      .has_groups = true},
@@ -18,7 +18,7 @@ const struct format formats[] = {
     {"trace", "trace.json", "spans, for Perfetto and Chrome", .write = write_trace,
      .stream = stream_trace, .one_document = true},
     {"prometheus", "prom", "cumulative metrics, with histograms", .write = write_prometheus,
-     .cumulative = true},
+     .is_judged = true, .cumulative = true},
     {"pprof", "pb.gz", "stacks under their tasks, for go tool pprof", .write = write_pprof,
      .one_document = true, .is_binary = true, .has_stacks = true},
 };
@@ -51,9 +51,13 @@ void format_write(const struct format *format, struct report *report,
         window, &report->scope,
         (struct result_parts){format->has_stacks, format->has_groups ? report->by : NULL});
     report->waits = (struct wait_survey){.window = window};
-    if (format->has_findings)
+    if (format->is_judged) {
         wait_survey_build(&report->waits, window, &report->scope);
+        report->findings = findings_build(&report->waits, &report->scope, &report->judged_warnings);
+    }
     format->write(report);
+    findings_free(&report->findings);
+    process_warnings_free(&report->judged_warnings);
     wait_survey_free(&report->waits);
     if (on_loss && format->lacks_warnings)
         VEC_EACH (loss, &report->losses)

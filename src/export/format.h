@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "model/data/trigger.h"
+#include "model/findings/judge.h"
 #include "model/query/idle.h"
 #include "model/rules/completeness.h"
 #include "model/rules/warnings.h"
@@ -41,8 +42,10 @@ struct report {
     /* These are set during format_write or format_replay. */
     const struct format *format;
     VEC(struct reported_process) processes;
-    struct wait_survey waits; /* Empty unless the format has findings. */
-    loss_reasons losses;      /* The losses: reasons why the report is incomplete. */
+    struct wait_survey waits; /* These three are empty unless the format is judged. */
+    finding_list findings;
+    process_warnings judged_warnings;
+    loss_reasons losses; /* The losses: reasons why the report is incomplete. */
 };
 
 struct format {
@@ -54,7 +57,7 @@ struct format {
     bool cumulative;   /* Each report covers all time so far, and replaces the last one. */
     bool one_document; /* Several windows are written as one report. */
     bool is_binary;
-    bool has_findings;           /* The format shows findings, and which tasks are idle. */
+    bool is_judged;              /* The format shows findings, or the warnings that they raise. */
     bool lacks_warnings;         /* The format has no place to say why a report is incomplete. */
     bool has_stacks, has_groups; /* The format can show sampled stacks, and the groups of --by. */
 };

@@ -7,11 +7,11 @@
 #include "export/format.h"
 #include "export/jsonout.h"
 #include "model/data/pseudo.h"
-#include "model/findings/judge.h"
+#include "model/findings/culprit.h"
 #include "model/query/activity.h"
 #include "model/query/calls.h"
+#include "model/query/instances.h"
 #include "model/query/locks.h"
-#include "model/rules/waterfall.h"
 #include "util/text.h"
 
 /* Each array element gets its own line, except in a stream, where each report is one line. */
@@ -120,6 +120,7 @@ static json_t *slow_object(const struct retained_instance *instance)
     const struct split split = totals_split(&totals);
     struct waterfall waterfall;
     waterfall_build(&waterfall, instance);
+    const struct culprit culprit = culprit_of(&waterfall, slow);
     json_t *const object = json_pack(
         "{ss so so ss ss? so so so so? so so}", "time", format_utc(slow->begin_ns).text,
         "duration_ns", jsonout_amount(totals.sum_ns), "usual_ns",
@@ -127,15 +128,13 @@ static json_t *slow_object(const struct retained_instance *instance)
         metadata_text(slow->metadata), "cpu_ns", jsonout_amount_if(split.is_known, split.cpu_ns),
         "ready_ns", jsonout_amount_if(split.is_known, split.ready_ns), "blocked_ns",
         jsonout_amount_if(split.is_known, split.blocked_ns), "culprit",
-        waterfall.culprit
-            ? json_pack("{so sf sb}", "path", jsonout_path(waterfall.culprit), "share",
-                        waterfall.culprit_share, "at_least", waterfall.is_lower_bound)
-            : NULL,
+        culprit.path ? json_pack("{so sf sb}", "path", jsonout_path(culprit.path), "share",
+                                 culprit.share, "at_least", culprit.is_lower_bound)
+                     : NULL,
         "spans_missing", jsonout_amount(slow->spans_missing), "spans", spans_of(&waterfall, slow));
-    json_object_set_new(object, "cause", json_string(cause_names[waterfall.cause]));
+    json_object_set_new(object, "cause", json_string(cause_names[culprit.cause]));
     json_object_set_new(object, "cause_share",
-                        waterfall.cause > CAUSE_UNKNOWN ? json_real(waterfall.culprit_share)
-                                                        : json_null());
+                        culprit.cause > CAUSE_UNKNOWN ? json_real(culprit.share) : json_null());
     json_object_set_new(object, "stacks", stacks_during(instance));
     if (slow->spans_uncounted)
         json_object_set_new(object, "spans_uncounted", json_true());
@@ -258,15 +257,15 @@ static void put_tasks(const struct report *report, const struct scope *scope, bo
     table_free(&table);
 }
 
-static json_t *open_object(const struct open_task *task)
+static json_t *open_object(const struct report *report, const struct open_task *task)
 {
     const struct path_key *const key = &task->path->key;
-    return json_pack("{ss ss ss so so sb ss* so*}", "kind", kind_name(key->kind), "domain",
-                     key->domain, "name", key->name, "clock",
-                     jsonout_amount_if(key->clock, key->clock), "age_ns",
-                     jsonout_amount(task->age_ns / task->count), "stuck", task->usual_ns != 0,
-                     "metadata", metadata_text(task->metadata), "count",
-                     task->count > 1 ? jsonout_amount(task->count) : NULL);
+    return json_pack(
+        "{ss ss ss so so sb ss* so*}", "kind", kind_name(key->kind), "domain", key->domain, "name",
+        key->name, "clock", jsonout_amount_if(key->clock, key->clock), "age_ns",
+        jsonout_amount(task->age_ns / task->count), "stuck",
+        open_task_is_stuck(&report->waits, task), "metadata", metadata_text(task->metadata),
+        "count", task->count > 1 ? jsonout_amount(task->count) : NULL);
 }
 
 /* Says what a thread waits for. 'S' and 'D' are the kernel's sleeping states, as in ps. */
@@ -309,7 +308,7 @@ static void put_thread(const struct report *report, const struct reported_proces
     fputs(",\"open\":[", report->out);
     open_task_list tasks = scope_list_open(report->window, &scope, reported->process);
     VEC_EACH (task, &tasks)
-        jsonout_element(report->out, &count, line_break(report), open_object(*task));
+        jsonout_element(report->out, &count, line_break(report), open_object(report, *task));
     vec_free(&tasks);
     fputs("]}", report->out);
 }
@@ -355,7 +354,7 @@ static json_t *warnings_of(const struct report *report, const struct reported_pr
 {
     json_t *const warnings = json_array();
     process_warnings list = {0};
-    warnings_of_process(&list, report->window, reported->process);
+    warnings_of_process(&list, report->window, reported->process, &report->judged_warnings);
     if (report->by) {
         struct table table;
         report_table(report, &reported->scope, SHAPE_TREE, &table);
@@ -414,22 +413,24 @@ static void put_process(const struct report *report, const struct reported_proce
 
 static void put_findings(const struct report *report)
 {
-    finding_list findings = findings_build(&report->waits, &report->scope);
     size_t count = 0;
     fputs(",\"findings\":[", report->out);
-    VEC_EACH (finding, &findings)
+    VEC_EACH (finding, &report->findings)
         jsonout_element(report->out, &count, line_break(report), jsonout_finding(finding));
     fputc(']', report->out);
-    findings_free(&findings);
 }
 
-static json_t *finding_of_trigger(const struct trigger *trigger)
+static json_t *finding_of_trigger(const struct report *report, const struct trigger *trigger)
 {
     if (!trigger->finding[0])
         return json_null();
+    struct instance instance;
+    const bool is_held = instance_of_trigger(report->window->session, trigger, &instance);
     const double share = (double)trigger->finding_ns / (double)MAX(trigger->duration_ns, 1);
-    return json_pack("{ss ss si so so}", "code", trigger->finding_code, "message", trigger->finding,
-                     "pid", trigger->pid, "ns", jsonout_amount(trigger->finding_ns), "share",
+    return json_pack("{ss ss si so? so so}", "code", trigger->finding_code, "message",
+                     trigger->finding, "pid", trigger->pid, "path",
+                     is_held ? jsonout_path(instance.span.path->merged) : NULL, "ns",
+                     jsonout_amount(trigger->finding_ns), "share",
                      trigger->duration_ns ? json_real(MIN(share, 1)) : json_null());
 }
 
@@ -446,7 +447,7 @@ static void put_triggers(const struct report *report)
                       jsonout_amount(trigger->count), "condition", trigger->condition, "pid",
                       trigger->pid, "task", trigger->task[0] ? trigger->task : NULL, "duration_ns",
                       jsonout_amount_if(trigger->duration_ns, trigger->duration_ns), "message",
-                      trigger->message, "finding", finding_of_trigger(trigger)));
+                      trigger->message, "finding", finding_of_trigger(report, trigger)));
     fputc(']', report->out);
     vec_free(&triggers);
 }

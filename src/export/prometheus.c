@@ -180,9 +180,9 @@ static void add_process(struct report *report, const struct reported_process *re
     strings_free(&names);
 
     process_warnings list = {0};
-    warnings_of_process(&list, report->window, reported->process);
+    warnings_of_process(&list, report->window, reported->process, &report->judged_warnings);
     VEC_EACH (warning, &list)
-        if (is_alive || warning->code != WARNING_STUCK)
+        if (is_alive || (warning->code != WARNING_STUCK && warning->code != WARNING_DEADLOCK))
             add_warning(&metrics->warnings, program, warning_code(warning->code), warning->count);
     process_warnings_free(&list);
     free(program);

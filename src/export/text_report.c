@@ -1,7 +1,6 @@
 /* The text report: the findings, then each process's tree, threads, open tasks and so on. */
 #include "export/format.h"
 #include "export/textout.h"
-#include "model/findings/judge.h"
 #include "model/query/activity.h"
 #include "model/query/locks.h"
 
@@ -158,7 +157,7 @@ static void put_process(const struct report *report, const struct reported_proce
 {
     FILE *const out = report->out;
     process_warnings list = {0};
-    warnings_of_process(&list, report->window, reported->process);
+    warnings_of_process(&list, report->window, reported->process, &report->judged_warnings);
     put_title(report, reported);
 
     if (process_has_tasks(reported->process)) {
@@ -185,7 +184,7 @@ static void put_process(const struct report *report, const struct reported_proce
 static void put_findings(const struct report *report)
 {
     FILE *const out = report->out;
-    finding_list findings = findings_build(&report->waits, &report->scope);
+    const finding_list findings = report->findings;
     if (findings.count)
         fputs("\nFindings:\n", out);
     for (size_t i = 0; i < MIN(findings.count, MAX_FINDINGS); i++) {
@@ -200,7 +199,6 @@ static void put_findings(const struct report *report)
         fprintf(out, "%*s  %s\n", TEXTOUT_FIGURE_WIDTH, "", finding->advice);
     }
     put_omitted(out, findings.count, MAX_FINDINGS);
-    findings_free(&findings);
 }
 
 static void put_triggers(const struct report *report)

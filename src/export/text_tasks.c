@@ -1,9 +1,9 @@
 /* The parts of a text report that are about rows: the tree, functions and slow instances. */
 #include "export/format.h"
 #include "export/textout.h"
+#include "model/findings/culprit.h"
 #include "model/query/activity.h"
 #include "model/query/calls.h"
-#include "model/rules/waterfall.h"
 #include "model/rules/why.h"
 #include "util/text.h"
 
@@ -71,7 +71,7 @@ static void put_instance(FILE *out, const struct retained_instance *instance)
     if (slow->metadata)
         textout_print(out, "  %s", metadata_text(slow->metadata));
     fputs("\n  ", out);
-    textout_print_and_free(out, waterfall_explain(&waterfall, instance));
+    textout_print_and_free(out, culprit_explain(&waterfall, slow));
     fputc('\n', out);
     put_spans(out, &waterfall, slow);
     waterfall_free(&waterfall);

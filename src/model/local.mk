@@ -10,10 +10,11 @@ viewer_sources += \
 	src/model/data/warning.h src/model/diff/baseline.c src/model/diff/baseline.h \
 	src/model/diff/comparison.c src/model/diff/comparison.h src/model/diff/runs.c \
 	src/model/diff/runs.h src/model/findings/changed.c src/model/findings/child.c \
-	src/model/findings/excess.c src/model/findings/excess.h src/model/findings/file.c \
-	src/model/findings/finding.c src/model/findings/finding.h src/model/findings/gc.c \
-	src/model/findings/gil.c src/model/findings/group.c src/model/findings/handoff.c \
-	src/model/findings/hangs.c src/model/findings/hot_branch.c src/model/findings/hot_branch.h \
+	src/model/findings/culprit.c src/model/findings/culprit.h src/model/findings/excess.c \
+	src/model/findings/excess.h src/model/findings/file.c src/model/findings/finding.c \
+	src/model/findings/finding.h src/model/findings/gc.c src/model/findings/gil.c \
+	src/model/findings/group.c src/model/findings/handoff.c src/model/findings/hangs.c \
+	src/model/findings/hot_branch.c src/model/findings/hot_branch.h \
 	src/model/findings/hot_code.c src/model/findings/hot_spots.c \
 	src/model/findings/hot_spots.h src/model/findings/imbalance.c \
 	src/model/findings/instance.c src/model/findings/instance.h src/model/findings/judge.c \
@@ -37,19 +38,19 @@ viewer_sources += \
 	src/model/query/barriers.c src/model/query/breakdown.c src/model/query/breakdown.h \
 	src/model/query/calls.c src/model/query/calls.h src/model/query/columns.c \
 	src/model/query/columns.h src/model/query/contributions.c src/model/query/contributions.h \
-	src/model/query/groups.c src/model/query/idle.c src/model/query/idle.h \
-	src/model/query/instances.c src/model/query/instances.h src/model/query/locks.c \
-	src/model/query/locks.h src/model/query/pixels.c src/model/query/relatives.c \
+	src/model/query/groups.c src/model/query/hangs.c src/model/query/hangs.h \
+	src/model/query/idle.c src/model/query/idle.h src/model/query/instances.c \
+	src/model/query/instances.h src/model/query/locks.c src/model/query/locks.h \
+	src/model/query/long_waits.c src/model/query/pixels.c src/model/query/relatives.c \
 	src/model/query/relatives.h src/model/query/row.c src/model/query/row.h \
 	src/model/query/sample_sums.c src/model/query/sample_sums.h src/model/query/scope.c \
 	src/model/query/scope.h src/model/query/slowest.c src/model/query/slowest.h \
 	src/model/query/table.c src/model/query/table.h src/model/query/timeline.c \
 	src/model/query/timeline.h src/model/query/trend.c src/model/query/trend.h \
 	src/model/query/wait_purpose.c src/model/query/waits.c src/model/query/waits.h \
-	src/model/rules/completeness.c src/model/rules/completeness.h src/model/rules/deadlock.c \
-	src/model/rules/group_limit.c src/model/rules/keys.c src/model/rules/keys.h \
-	src/model/rules/rule.h src/model/rules/starved.c src/model/rules/stragglers.c \
-	src/model/rules/stragglers.h src/model/rules/stuck.c src/model/rules/summary.c \
+	src/model/query/waterfall.c src/model/query/waterfall.h src/model/rules/completeness.c \
+	src/model/rules/completeness.h src/model/rules/group_limit.c src/model/rules/judged.c \
+	src/model/rules/keys.c src/model/rules/keys.h src/model/rules/rule.h \
+	src/model/rules/stragglers.c src/model/rules/stragglers.h src/model/rules/summary.c \
 	src/model/rules/summary.h src/model/rules/too_short.c src/model/rules/warnings.c \
-	src/model/rules/warnings.h src/model/rules/waterfall.c src/model/rules/waterfall.h \
-	src/model/rules/why.c src/model/rules/why.h
+	src/model/rules/warnings.h src/model/rules/why.c src/model/rules/why.h

@@ -48,7 +48,7 @@ static void add_process_warnings(struct view *view, const struct process *proces
                                  const struct snapshot *snapshot)
 {
     process_warnings list = {0};
-    warnings_of_process(&list, &view->window, process);
+    warnings_of_process(&list, &view->window, process, &view->findings.warnings);
     if (list.count)
         dialog_add(&view->dialog, NULL, scratch_own(process_title(&process->identity)));
     VEC_EACH (warning, &list) {
@@ -56,9 +56,7 @@ static void add_process_warnings(struct view *view, const struct process *proces
         if (warning->count > 1)
             term =
                 scratch_printf("%s %s%s", term, glyphs->times, format_count(warning->count).text);
-        const char *const meaning =
-            warning->code == WARNING_STUCK ? warning_meaning(warning->code) : "";
-        dialog_add(&view->dialog, term, scratch_printf("%s %s", warning->message, meaning));
+        dialog_add(&view->dialog, term, warning->message);
     }
     if (snapshot->dropped)
         dialog_add(&view->dialog, "dropped",

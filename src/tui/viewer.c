@@ -53,10 +53,13 @@ struct page *viewer_page(struct viewer *viewer)
 
     if (viewer->built_page)
         page_clear(viewer->built_page);
-    view_drop_waits(view);
+    wait_survey_free(&view->waits);
     time_update_window(view);
     idle_marks_update(view);
-    view->summary = summary_of(&view->window, &view->location.scope);
+    wait_survey_build(&view->waits, &view->window, &view->location.scope);
+    recent_findings_update(&view->findings, &view->waits, &view->location.scope,
+                           !view->frozen_ns && view->feed->delay_ns >= 0);
+    view->summary = summary_of(&view->window, &view->location.scope, &view->findings.warnings);
     /* The first screen is chosen once, when there is first a task to show. */
     if (!viewer->is_screen_chosen && view->location.screen == SCREEN_TREE &&
         view->summary.with_tasks > 1)
@@ -68,10 +71,6 @@ struct page *viewer_page(struct viewer *viewer)
     const int bottom_lines = status_problem(view) || view->feed->can_interrupt ? 2 : 1;
     const struct rect room = {TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS};
     const bool has_strip = viewer->built_page->screen->has_finding_strip;
-    if (has_strip || view->location.screen == SCREEN_FINDINGS ||
-        view->location.screen == SCREEN_WHY)
-        recent_findings_update(&view->findings, view_waits(view), &view->location.scope,
-                               !view->frozen_ns && view->feed->delay_ns >= 0);
     viewer->strip = room;
     viewer->strip.height = has_strip ? finding_strip_height(view, room) : 0;
     page_build(viewer->built_page, rect_below(room, viewer->strip.height));

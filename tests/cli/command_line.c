@@ -153,11 +153,11 @@ Test(command_line, reports_warn_of_stuck_and_tiny_tasks_but_not_of_a_main_loop)
                  "@1 " NS_CLOCK "@1 begin d patient");
     struct target *const busy = target_start("itt-top exec hostile spin 100000 wait");
     target_read_line(busy);
-    WAIT_UNTIL(strstr(run_ok("itt-top report"), "stuck (1): main loop > step: open for"));
+    WAIT_UNTIL(strstr(run_ok("itt-top report"), "stuck (1): step has been stuck for"));
 
     const char *const out = run_ok("itt-top report | sed -n '/^Warnings/,/^$/p'");
     assert_lacks(out, "patient");
-    assert_lacks(out, "main loop:");
+    assert_lacks(out, "main loop");
     assert_has(out, "too_short");
 }
 

@@ -50,7 +50,7 @@ static void lay_out_screens(const struct window *window)
                                         .split = split_all_by("text")});
     free(trend_of_rows(window, &all, &table, 2, true));
     table_free(&table);
-    summary_of(window, &all);
+    summary_of(window, &all, &(process_warnings){0});
 }
 
 void examine_window(const struct window *window, const struct update *update)

@@ -117,7 +117,7 @@ Test(examples, the_deadlock_shows_who_waits_in_what)
     terminal_await("teller +S .* auditor .* transfer");
     terminal_await("auditor +S .* teller .* audit");
     terminal_press("!");
-    terminal_await("deadlock +(teller|auditor) .* waits for (auditor|teller)");
+    terminal_await("deadlock +(teller|auditor) .* and (auditor|teller) .* deadlocked");
     terminal_press("Escape");
     /* A key that follows Escape at once is read as part of a sequence. */
     WAIT_UNTIL(!strstr(terminal_screen(), "Esc closes"));

@@ -96,11 +96,11 @@ Test(flight, a_stuck_task_fires_once)
         "itt-top record -o r.db --when stuck --when unmatched_end --when 'work>1h' 2>err");
     await_fresh_moment("r.db");
     script_do(script, "end d; begin d work");
-    WAIT_UNTIL(strstr(run_ok("cat err"), "stuck: work: open for"));
+    WAIT_UNTIL(strstr(run_ok("cat err"), "stuck: work has been stuck for"));
     assert_is(target_finish(recorder, SIGINT), 0);
     cr_assert_str_eq(query("r.db", "SELECT condition, count FROM trigger ORDER BY 1"),
                      "stuck|1\nunmatched_end|1");
-    assert_has(run_ok("itt-top report r.db"), "stuck: work: open for");
+    assert_has(run_ok("itt-top report r.db"), "stuck: work has been stuck for");
 }
 
 Test(flight, a_bad_condition_is_a_usage_error_with_an_example)

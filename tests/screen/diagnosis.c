@@ -39,8 +39,8 @@ Test(diagnosis, a_stuck_task_is_marked_and_a_main_loop_is_not)
     expect("job ⚠");
     expect("⚠ 1 warning");
     assert_lacks(screen_text(), "main_loop ⚠");
-    after("/ j o b Enter", "⚠ open for " DURATION " on worker, .* times");
-    after("!", "stuck +job: open for");
+    after("/ j o b Enter", "1 open, the oldest for " DURATION);
+    after("!", "stuck +job has been stuck for " DURATION " on worker");
     press("q");
     script_do(target, "@2 end d");
     expect_no("⚠");
@@ -73,7 +73,7 @@ TEST_AT_BOTH_SIZES(diagnosis, a_deadlock_shows_who_waits_in_what)
     expect("auditor +S .*audit › lock A ⚠");
     after("7", "AGE▼.*\n>.* teller +transfer › lock B ⚠.*\n.* auditor +audit › lock A ⚠.*\n *\n");
     expect("lock B ⚠ its p99 is");
-    after("!", "transfer > lock B: open for " DURATION " on teller");
+    after("!", "stuck +lock B has been stuck for " DURATION " on teller");
     press("q");
     pane_quit();
 }

@@ -155,6 +155,6 @@ Test(counting, a_deadlock_calls_tasks_that_began_in_standby_unknown)
         target_start("itt-top exec --standby $BUILD/tests/cli/programs/offspring deadlock"));
     WAIT_UNTIL(warning_count(whole_life(), "deadlock"));
     const char *const output = run_ok("itt-top report -d 0.1");
-    assert_has(output, "in an unknown task");
+    assert_has(output, "those begun in standby are not known");
     assert_lacks(output, "in no task");
 }

@@ -2,25 +2,25 @@ suites += tests/unit.suite
 tests_unit_suite_SOURCES = \
 	tests/unit/model/data/collect.c tests/unit/model/data/stats.c \
 	tests/unit/model/diff/comparison.c tests/unit/model/findings/changed.c \
-	tests/unit/model/findings/gc.c tests/unit/model/findings/gil.c \
-	tests/unit/model/findings/group.c tests/unit/model/findings/handoff.c \
-	tests/unit/model/findings/hangs.c tests/unit/model/findings/hot_code.c \
-	tests/unit/model/findings/idle.c tests/unit/model/findings/imbalance.c \
-	tests/unit/model/findings/judge.c tests/unit/model/findings/memory.c \
-	tests/unit/model/findings/page_faults.c tests/unit/model/findings/played.c \
-	tests/unit/model/findings/played.h tests/unit/model/findings/queue.c \
-	tests/unit/model/findings/repeated.c tests/unit/model/findings/scene.c \
-	tests/unit/model/findings/scene.h tests/unit/model/findings/tail.c \
-	tests/unit/model/findings/waited.h tests/unit/model/findings/waits.c \
-	tests/unit/model/fixture.c tests/unit/model/fixture.h tests/unit/model/history/packed.c \
-	tests/unit/model/history/samples.c tests/unit/model/history/session.c \
-	tests/unit/model/history/slow_store.c tests/unit/model/history/window.c \
-	tests/unit/model/query/barriers.c tests/unit/model/query/calls.c \
-	tests/unit/model/query/groups.c tests/unit/model/query/locks.c \
-	tests/unit/model/query/outside.c tests/unit/model/query/relatives.c \
-	tests/unit/model/query/scope.c tests/unit/model/query/timeline.c \
-	tests/unit/model/query/trend.c tests/unit/model/rules/warnings.c \
-	tests/unit/model/rules/waterfall.c tests/unit/model/rules/why.c \
+	tests/unit/model/findings/culprit.c tests/unit/model/findings/gc.c \
+	tests/unit/model/findings/gil.c tests/unit/model/findings/group.c \
+	tests/unit/model/findings/handoff.c tests/unit/model/findings/hangs.c \
+	tests/unit/model/findings/hot_code.c tests/unit/model/findings/idle.c \
+	tests/unit/model/findings/imbalance.c tests/unit/model/findings/judge.c \
+	tests/unit/model/findings/memory.c tests/unit/model/findings/page_faults.c \
+	tests/unit/model/findings/played.c tests/unit/model/findings/played.h \
+	tests/unit/model/findings/queue.c tests/unit/model/findings/repeated.c \
+	tests/unit/model/findings/scene.c tests/unit/model/findings/scene.h \
+	tests/unit/model/findings/tail.c tests/unit/model/findings/waited.h \
+	tests/unit/model/findings/waits.c tests/unit/model/fixture.c tests/unit/model/fixture.h \
+	tests/unit/model/history/packed.c tests/unit/model/history/samples.c \
+	tests/unit/model/history/session.c tests/unit/model/history/slow_store.c \
+	tests/unit/model/history/window.c tests/unit/model/query/barriers.c \
+	tests/unit/model/query/calls.c tests/unit/model/query/groups.c \
+	tests/unit/model/query/locks.c tests/unit/model/query/outside.c \
+	tests/unit/model/query/relatives.c tests/unit/model/query/scope.c \
+	tests/unit/model/query/timeline.c tests/unit/model/query/trend.c \
+	tests/unit/model/rules/warnings.c tests/unit/model/rules/why.c \
 	tests/unit/reader/decode/nodes.c tests/unit/reader/python/fake_python.c \
 	tests/unit/reader/python/fake_python.h tests/unit/reader/python/python_stack.c \
 	tests/unit/reader/sampler/budget.c tests/unit/reader/sampler/kernel_time.c \

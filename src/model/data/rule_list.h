@@ -7,14 +7,10 @@
 /* X(NAME, its code in reports, its enum loss_kind, what it means and what to do) */
 /* clang-format off */
 #define RULE_LIST(X) \
-    X(DEADLOCK, deadlock, LOSS_NONE, \
-      "Threads wait in a circle, each for a mutex that the next one holds. Take the mutexes in " \
-      "one order everywhere.") \
+    X(DEADLOCK, deadlock, LOSS_NONE, "Take the mutexes in one order everywhere.") \
     X(STARVED, starved, LOSS_NONE, \
-      "Tasks could have run but had no CPU, so the machine makes them slow, not their code. " \
-      "Look for other busy processes, a CPU quota, or more busy threads than cores.") \
-    X(STUCK, stuck, LOSS_NONE, \
-      "A task has been open far longer than it usually takes, and nothing inside it is ending.") \
+      "Give it more CPUs or a higher priority, or run fewer busy threads beside it.") \
+    X(STUCK, stuck, LOSS_NONE, "Look at its stack. Give a wait a timeout, or a loop a limit.") \
     X(TOO_SHORT, too_short, LOSS_NONE, \
       "A task is so short that measuring it is a large part of its time. Instrument the loop " \
       "around it.") \

@@ -66,6 +66,15 @@ static inline double totals_own_mean_ns(const struct totals *totals)
     return (double)(totals->sum_ns - totals_split(totals).ready_ns) / (double)MAX(totals->count, 1);
 }
 
+/* Whether these instances waited so long for a CPU that the machine is to blame. */
+static inline bool totals_are_starved(const struct totals *totals)
+{
+    const uint64_t min_ready_ns = 100000000;
+    const struct split split = totals_split(totals);
+    return split.ready_ns >= min_ready_ns && split.ready_ns >= split.cpu_ns / 3 &&
+           split.ready_ns >= totals->sum_ns / 10;
+}
+
 /* "running", "ready" or "blocked": whichever is largest. */
 static inline const char *split_main_state(struct split split)
 {

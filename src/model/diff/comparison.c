@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "model/query/hangs.h"
 #include "model/rules/completeness.h"
-#include "model/rules/warnings.h"
 
 /* A percentile is judged only with so many instances above it. Noise is so many standard errors. */
 enum { MIN_BEYOND_PERCENTILE = 5, STANDARD_ERRORS = 3 };
@@ -62,11 +62,9 @@ static void add_process(struct comparison *comparison, struct run *run, const st
                                    (*task)->usual_ns != 0});
     vec_free(&open);
 
-    process_warnings list = {0};
-    warnings_of_process(&list, window, process);
-    VEC_EACH (warning, &list)
-        run->has_deadlock |= warning->code == WARNING_DEADLOCK;
-    process_warnings_free(&list);
+    thread_rows cycles = deadlock_find_cycles(process_last_threads(process, snapshot));
+    run->has_deadlock |= cycles.count > 0;
+    vec_free(&cycles);
 }
 
 static double figure_of(const struct column *column, const struct row *row)

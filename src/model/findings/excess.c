@@ -8,10 +8,11 @@ enum { MIN_SAMPLES = 3, MIN_USUAL_SAMPLES = 15 };
 /* A cause must explain this much of the excess that is not a wait for a CPU. */
 static const double min_explained_share = 0.4;
 
-/* On a busy machine, more work also means more waiting for a CPU. The work is then the cause. */
-static bool is_for_cpu(double ready_ns, double whole_ns, bool has_far_more_work)
+/* On a busy machine, far more running also means more waiting. The work is then the cause. */
+bool excess_is_cpu_wait(double excess_ns, double more_ready_ns, double cpu_ns, double usual_cpu_ns)
 {
-    return ready_ns > (has_far_more_work ? 0.96 : 0.75) * whole_ns;
+    const bool ran_far_more = cpu_ns - usual_cpu_ns > MAX(usual_cpu_ns, excess_ns / 20);
+    return more_ready_ns > excess_ns / 2 && !ran_far_more;
 }
 
 struct cohort cohort_of(instance_list instances)
@@ -107,29 +108,30 @@ static bool is_significant(const struct cohort_pair *sides, const struct suspect
                                 (slow_count + (double)sides->usual->samples.instance_count));
 }
 
+/* The mean instance, as measured or else as sampled. */
+static struct split mean_split(const struct cohort *cohort)
+{
+    const bool is_measured = totals_split(&cohort->totals).is_known;
+    const struct split all = totals_split(is_measured ? &cohort->totals : &cohort->samples.all);
+    const uint64_t count =
+        MAX(is_measured ? cohort->totals.count : cohort->samples.instance_count, 1);
+    return (struct split){is_measured, all.cpu_ns / count, all.ready_ns / count,
+                          all.blocked_ns / count};
+}
+
 static double more_ready_ns(const struct cohort_pair *sides)
 {
-    const struct totals *const slow = &sides->slow->totals, *const usual = &sides->usual->totals;
-    const double slow_ns =
-        totals_split(slow).is_known
-            ? (double)totals_split(slow).ready_ns / (double)MAX(slow->count, 1)
-            : per_instance(sides->slow, sides->slow->samples.all.measures.ready_ns);
-    const double usual_ns =
-        totals_split(usual).is_known
-            ? (double)totals_split(usual).ready_ns / (double)MAX(usual->count, 1)
-            : per_instance(sides->usual, sides->usual->samples.all.measures.ready_ns);
-    return MAX(slow_ns - usual_ns, 0);
+    return (double)amount_subtract(mean_split(sides->slow).ready_ns,
+                                   mean_split(sides->usual).ready_ns);
 }
 
 /* An instance may be preempted because it was sampled, so one sample in each shows nothing. */
-static bool has_far_more_work(const struct cohort_pair *sides)
+static double usual_cpu_ns(const struct cohort_pair *sides)
 {
-    const double usual_ns = totals_own_mean_ns(&sides->usual->totals);
-    if (totals_split(&sides->slow->totals).is_known)
-        return usual_ns > 0 && totals_own_mean_ns(&sides->slow->totals) > 2 * usual_ns;
-    const struct totals *const all = &sides->slow->samples.all;
-    return per_instance(sides->slow, all->sum_ns - all->measures.ready_ns) >
-           2 * MAX(usual_ns, sides->period_ns);
+    const struct split usual = mean_split(sides->usual);
+    const double ns =
+        usual.is_known || sides->knows_usual ? (double)usual.cpu_ns : cohort_mean_ns(sides->usual);
+    return mean_split(sides->slow).is_known ? ns : MAX(ns, sides->period_ns);
 }
 
 static struct cohort other_threads_of(const struct cohort *cohort)
@@ -173,7 +175,8 @@ struct excess excess_explain(const struct process *process, const struct cohort 
     const double ready_ns = MIN(more_ready_ns(&sides), whole_ns);
     if (whole_ns <= 0)
         return (struct excess){.state = SAMPLE_STATES};
-    if (is_for_cpu(ready_ns, whole_ns, has_far_more_work(&sides)))
+    if (excess_is_cpu_wait(whole_ns, ready_ns, (double)mean_split(slow).cpu_ns,
+                           usual_cpu_ns(&sides)))
         return (struct excess){.state = SAMPLE_READY, .ns = ready_ns};
 
     struct excess excess = {.state = excess_state(&slow->totals, &usual->totals)};
@@ -229,8 +232,8 @@ enum sample_state excess_state(const struct totals *slow, const struct totals *u
     const double cpu_ns = (double)a.cpu_ns - scale * (double)b.cpu_ns;
     const double ready_ns = (double)a.ready_ns - scale * (double)b.ready_ns;
     const double blocked_ns = (double)a.blocked_ns - scale * (double)b.blocked_ns;
-    if (is_for_cpu(ready_ns, cpu_ns + ready_ns + blocked_ns,
-                   usual->count && totals_own_mean_ns(slow) > 2 * totals_own_mean_ns(usual)))
+    if (excess_is_cpu_wait(cpu_ns + ready_ns + blocked_ns, ready_ns, (double)a.cpu_ns,
+                           usual->count ? scale * (double)b.cpu_ns : (double)a.cpu_ns))
         return SAMPLE_READY;
     return cpu_ns >= blocked_ns ? SAMPLE_RUNNING : SAMPLE_BLOCKED;
 }

@@ -40,6 +40,9 @@ struct excess {
 struct excess excess_explain(const struct process *process, const struct cohort *slow,
                              const struct cohort *usual);
 
+/* Whether waiting for a CPU is to blame for an excess, given how long both sides ran. */
+bool excess_is_cpu_wait(double excess_ns, double more_ready_ns, double cpu_ns, double usual_cpu_ns);
+
 /* Whether a rule may name the cause: it is beyond chance, and no wait for work. */
 bool excess_is_proven(const struct profile *profile, const struct excess *excess);
 

@@ -1,7 +1,7 @@
 #include "model/findings/instance.h"
 
+#include "model/findings/culprit.h"
 #include "model/findings/excess.h"
-#include "model/rules/waterfall.h"
 
 enum { MAX_USUAL = 2000, MIN_HISTORY = 5, FEW_SAMPLES = 20 };
 #define NEARBY_NS (10000 * NS_PER_MS)
@@ -63,25 +63,29 @@ static void conclude(struct finding *finding, enum finding_code code, double ns,
                 is_unusual ? " more than usual" : "", words);
 }
 
-/* Where no sample names a function, the waterfall may still name a task. */
-static void judge_parts(struct finding *finding, const struct instance *instance,
-                        enum sample_state state)
+/* Where no sample names a function, what was measured may still name a task. */
+static void blame_culprit(struct finding *finding, const struct instance *instance,
+                          const struct culprit *culprit, enum sample_state state)
 {
-    struct waterfall waterfall;
-    waterfall_build(&waterfall, &(struct retained_instance){instance->process, instance->slow});
-    const double ns = waterfall.culprit_share *
-                      (double)amount_subtract(slow_duration_ns(instance->slow), waterfall.usual_ns);
-    if (waterfall.cause == CAUSE_CPU_WAIT) {
-        conclude(finding, FINDING_STARVED, ns, true, "waiting for a CPU");
-    } else if (waterfall.culprit) {
-        char *const words =
-            xprintf("in %s%s%s%s", waterfall.cause == CAUSE_PART ? "the task " : "",
-                    waterfall_cause_name(&waterfall), excess_describe_state(state).text,
-                    instance->process->samples.count ? "" : "; --stacks would name the function");
-        conclude(finding, FINDING_TAIL, ns, true, words);
-        free(words);
+    if (culprit->cause == CAUSE_CPU_WAIT) {
+        conclude(finding, FINDING_STARVED, culprit->ns, true, culprit_name(culprit));
+        return;
     }
-    waterfall_free(&waterfall);
+    char *const words =
+        xprintf("in %s%s%s%s", culprit->cause == CAUSE_PART ? "the task " : "",
+                culprit_name(culprit), excess_describe_state(state).text,
+                instance->process->samples.count ? "" : "; --stacks would name the function");
+    conclude(finding, FINDING_TAIL, culprit->ns, true, words);
+    free(words);
+}
+
+/* Samples are estimates, so they may add to what was measured, but not contradict it. */
+static bool agrees(const struct excess *excess, const struct culprit *culprit)
+{
+    const struct path *const task = excess->heaviest.stack->task;
+    return culprit->cause != CAUSE_CPU_WAIT &&
+           (culprit->cause != CAUSE_PART || !task || !path_is_ordinary_task(culprit->path) ||
+            path_is_within(culprit->path, task->merged));
 }
 
 struct finding instance_judge(const struct instance *instance)
@@ -101,16 +105,21 @@ struct finding instance_judge(const struct instance *instance)
         usual.totals = (struct totals){1, .sum_ns = usual_ns};
 
     const struct excess excess = excess_explain(instance->process, &slow, &usual);
-    if (excess.words) {
+    const struct culprit culprit =
+        instance->slow
+            ? culprit_find(&(struct retained_instance){instance->process, instance->slow})
+            : (struct culprit){.cause = CAUSE_UNKNOWN};
+    if (excess.words && agrees(&excess, &culprit)) {
         conclude(&finding, code_of(&excess, usual_ns), excess.ns, usual_ns, excess.words);
         finding.cause = excess.cause;
         if (slow.samples.all.count < FEW_SAMPLES)
             xappendf(&finding.message, " (%u of %u samples)", (unsigned)excess.sample_count,
                      (unsigned)slow.samples.all.count);
+    } else if (culprit_name(&culprit)) {
+        blame_culprit(&finding, instance, &culprit,
+                      excess_state(&slow.totals, &(struct totals){0}));
     } else if (excess.state == SAMPLE_READY) {
         conclude(&finding, FINDING_STARVED, excess.ns, usual_ns, "waiting for a CPU");
-    } else if (instance->slow) {
-        judge_parts(&finding, instance, excess_state(&slow.totals, &(struct totals){0}));
     }
     finding.share = MIN((double)finding.ns / (double)MAX(span_duration_ns(span), 1), 1);
     free(excess.words);

@@ -15,7 +15,6 @@ static void (*const rules[])(const struct profile *profile) = {
 
     /* Waits. */
     find_lock,
-    find_starved,
     find_handoff,
     find_file,
     find_network,
@@ -29,10 +28,6 @@ static void (*const rules[])(const struct profile *profile) = {
     find_page_faults,
     find_hot_code,
     find_memory,
-
-    /* Hangs come last, since they withdraw the claims that they have caused. */
-    find_deadlock,
-    find_stuck,
 };
 /* clang-format on */
 
@@ -67,19 +62,49 @@ static uint64_t key_of(const struct claim *claim)
                           : hash + finding->process->identity.id;
 }
 
-finding_list findings_build(const struct wait_survey *waits, const struct scope *scope)
+/*
+ * Runs the rules that also raise warnings. They come last, since a hang withdraws the claims that
+ * it has caused. Only so many warnings of a code are listed, and the last one counts the rest.
+ */
+static void raise_warnings(const struct profile *profile, process_warnings *warnings)
+{
+    enum { MAX_LISTED = 20 };
+    const claim_list *const claims = profile->claims;
+    const size_t first = claims->count;
+    find_starved(profile);
+    find_deadlock(profile);
+    find_stuck(profile);
+
+    size_t listed[FINDING_CODES] = {0};
+    for (size_t i = first; i < claims->count; i++) {
+        const struct claim *const claim = &claims->items[i];
+        const struct finding *const finding = &claim->finding;
+        if (claim->warning_count && listed[finding->code]++ >= MAX_LISTED)
+            vec_last(warnings)->count += claim->warning_count;
+        else if (claim->warning_count)
+            vec_push(warnings,
+                     (struct process_warning){warning_with_code(finding_code_name(finding->code)),
+                                              claim->warning_count, finding->path,
+                                              xprintf("%s. %s", finding->message, finding->advice),
+                                              finding->process->identity.id});
+    }
+}
+
+finding_list findings_build(const struct wait_survey *waits, const struct scope *scope,
+                            process_warnings *warnings)
 {
     claim_list claims = {0};
-    profile_list profiles = profiles_build(waits, scope);
+    profile_list profiles = profiles_build(waits, scope, &claims);
     VEC_EACH (profile, &profiles) {
-        profile->claims = &claims;
         for (size_t i = 0; i < LENGTH(rules); i++)
             rules[i](profile);
+        raise_warnings(profile, warnings);
     }
 
     size_t kept = 0;
     VEC_EACH (claim, &claims) {
-        if (is_selected(scope, &claim->finding) && !(claim->subject && claim->subject->is_idle))
+        if (!claim->is_only_warning && is_selected(scope, &claim->finding) &&
+            !(claim->subject && claim->subject->is_idle))
             claims.items[kept++] = *claim;
         else
             free(claim->finding.message);
@@ -102,4 +127,22 @@ finding_list findings_build(const struct wait_survey *waits, const struct scope 
     vec_free(&claims);
     profiles_free(&profiles);
     return findings;
+}
+
+process_warnings findings_raise_warnings(const struct window *window)
+{
+    const struct scope all = {0};
+    struct wait_survey waits;
+    wait_survey_build(&waits, window, &all);
+    claim_list claims = {0};
+    process_warnings warnings = {0};
+    profile_list profiles = profiles_build(&waits, &all, &claims);
+    VEC_EACH (profile, &profiles)
+        raise_warnings(profile, &warnings);
+    VEC_EACH (claim, &claims)
+        free(claim->finding.message);
+    vec_free(&claims);
+    profiles_free(&profiles);
+    wait_survey_free(&waits);
+    return warnings;
 }

@@ -94,7 +94,7 @@ void find_memory(const struct profile *profile)
 {
     const struct process *const process = profile->process;
     const bool is_alive = profile->snapshot->state == PROCESS_ALIVE;
-    const struct snapshot *const last = profile_last_alive(profile);
+    const struct snapshot *const last = process_last_alive(process, profile->snapshot);
     if (!last)
         return;
 

@@ -231,7 +231,8 @@ static void profile_build(struct profile *profile, const struct scope *scope)
     vec_free(&stacks);
 }
 
-profile_list profiles_build(const struct wait_survey *waits, const struct scope *scope)
+profile_list profiles_build(const struct wait_survey *waits, const struct scope *scope,
+                            struct claim_list *claims)
 {
     const struct window *const window = waits->window;
     profile_list profiles = {0};
@@ -243,6 +244,7 @@ profile_list profiles_build(const struct wait_survey *waits, const struct scope 
                                       .snapshot = process_at(*process, window->period.to_ns)});
     VEC_EACH (profile, &profiles) {
         profile->waits = waits;
+        profile->claims = claims;
         profile->all.items = profiles.items;
         profile->all.count = profiles.count;
         profile_build(profile, scope);
@@ -302,13 +304,6 @@ const char *profile_thread_name(const struct profile *profile, const struct thre
 {
     const struct thread_pool *const pool = profile_pool(profile, thread);
     return pool && thread_is_unnamed(profile->process, thread) ? pool->name : thread->state.name;
-}
-
-const struct snapshot *profile_last_alive(const struct profile *profile)
-{
-    const struct snapshot *const snapshot = profile->snapshot;
-    return snapshot->state == PROCESS_ALIVE ? snapshot
-                                            : process_at(profile->process, snapshot->time_ns - 1);
 }
 
 uint64_t profile_ready_ns(const struct profile *profile)

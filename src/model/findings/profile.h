@@ -68,7 +68,8 @@ struct profile {
 typedef VEC(struct profile) profile_list;
 
 /* One for each process of the scope that lived in the survey's window. */
-profile_list profiles_build(const struct wait_survey *waits, const struct scope *scope);
+profile_list profiles_build(const struct wait_survey *waits, const struct scope *scope,
+                            struct claim_list *claims);
 void profiles_free(profile_list *profiles);
 
 /* The subject of a task, by any of its paths. Null if it had no time in the window. */
@@ -84,9 +85,6 @@ const struct thread_pool *profile_pool(const struct profile *profile, const stru
 
 /* Its name; or if it was never named, that of its pool, which says where it started. */
 const char *profile_thread_name(const struct profile *profile, const struct thread *thread);
-
-/* The last moment of the window at which the process was alive. Null if none is known. */
-const struct snapshot *profile_last_alive(const struct profile *profile);
 
 /* How long all its threads together waited for a CPU. Zero if unknown. */
 uint64_t profile_ready_ns(const struct profile *profile);

@@ -28,15 +28,9 @@ struct claim *claim_add(const struct profile *profile, const struct rule_subject
 void claims_withdraw(const struct profile *profile, const struct rule_subject *subject,
                      uint64_t hang_ns)
 {
-    claim_list *const claims = profile->claims;
-    size_t kept = 0;
-    VEC_EACH (claim, claims) {
-        if (subject && claim->subject == subject && claim->finding.ns / 2 < hang_ns)
-            free(claim->finding.message);
-        else
-            claims->items[kept++] = *claim;
-    }
-    claims->count = kept;
+    VEC_EACH (claim, profile->claims)
+        claim->is_only_warning |=
+            subject && claim->subject == subject && claim->finding.ns / 2 < hang_ns;
 }
 
 /* Three standard errors, since many rules look at many subjects in every window. */

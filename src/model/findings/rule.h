@@ -19,6 +19,10 @@ struct claim {
     /* Without stacks: what --stacks would do, such as "name the file". It ends the message. */
     const char *stacks_would;
     uint64_t rank_ns; /* the most time at stake in any claim that this one stands for */
+
+    /* If not zero, the claim also raises the warning of its code, with this count. */
+    uint64_t warning_count;
+    bool is_only_warning; /* it is true, but is too small for a finding, or is about a victim */
 };
 
 typedef struct claim_list {
@@ -33,7 +37,7 @@ typedef struct claim_list {
 struct claim *claim_add(const struct profile *profile, const struct rule_subject *subject,
                         struct finding finding, const char *format, ...) PRINTF(4, 5);
 
-/* Takes back the claims on a subject, which may be null, that a hang of this length explains. */
+/* Drops the findings on a subject, which may be null, that a hang of this length explains. */
 void claims_withdraw(const struct profile *profile, const struct rule_subject *subject,
                      uint64_t hang_ns);
 

@@ -1,8 +1,6 @@
 /* The rule `starved`: a subject is ready to run, but something else has the CPU. */
 #include "model/findings/wait_groups.h"
-#include "model/rules/warnings.h"
 
-#define ADVICE "Give it more CPUs or a higher priority, or run fewer busy threads beside it."
 #define QUOTA_ADVICE "Raise the CPU limit of its container or service, or use fewer threads."
 
 /* One text for all waits for the process's own threads, so that their claims merge. */
@@ -13,10 +11,9 @@ struct rival {
     uint64_t wait_ns, ns;
 };
 
-/* The rival that most of the ready samples name, among those that name any. Null if none does. */
-static const struct wait *main_rival(const struct rule_subject *subject)
+/* Returns the time of the subject's samples that name a rival. */
+static uint64_t add_rivals(struct map *rivals, const struct rule_subject *subject)
 {
-    struct map rivals = {0};
     uint64_t named_ns = 0;
     VEC_EACH (stack, &subject->stacks) {
         const struct wait *const wait = stack_wait(stack->path);
@@ -24,13 +21,26 @@ static const struct wait *main_rival(const struct rule_subject *subject)
             continue;
         const bool is_own = wait->type == WAIT_ON_CPU_THREAD || wait->type == WAIT_ON_CPU_CROWD;
         const char *const key = is_own ? NULL : wait->object;
-        struct rival *const rival = MAP_GET(struct rival, &rivals, key);
+        struct rival *const rival = MAP_GET(struct rival, rivals, key);
         const uint64_t ns = stack->samples.sum_ns;
         if (ns > rival->wait_ns)
             *rival = (struct rival){wait, ns, rival->ns};
         rival->ns += ns;
         named_ns += ns;
     }
+    return named_ns;
+}
+
+/* The rival that most of the ready samples name, among those that name any. Null if none does. */
+static const struct wait *main_rival(const struct profile *profile,
+                                     const struct rule_subject *subject)
+{
+    struct map rivals = {0};
+    uint64_t named_ns = 0;
+    VEC_EACH (part, &profile->subjects)
+        if (part == subject ||
+            (part->row && subject->row && path_is_within(part->row->path, subject->row->path)))
+            named_ns += add_rivals(&rivals, part);
     const struct wait *found = NULL;
     MAP_EACH (const struct rival, rival, &rivals)
         if (rival->ns > named_ns / 2 && rival->wait->object)
@@ -129,29 +139,67 @@ static bool is_bystander(const struct profile *profile, const struct wait *wait)
     return thread && thread_is_idle(profile->waits, thread);
 }
 
-static void judge_subject(const struct profile *profile, const struct rule_subject *subject)
+static struct claim *claim_starved(const struct profile *profile,
+                                   const struct rule_subject *subject, uint64_t ns)
 {
-    const uint64_t ns = totals_split(&subject->self).ready_ns;
-    const struct wait *wait = main_rival(subject);
+    const struct wait *wait = main_rival(profile, subject);
     if (wait && is_bystander(profile, wait))
         wait = NULL;
     const struct rule_subject *const rival = wait ? subject_of_rival(profile, wait) : NULL;
-    if (!is_victim(subject, rival))
-        return;
     struct claim *const claim = claim_add(
         profile, subject,
-        (struct finding){FINDING_STARVED, .advice = ADVICE, .ns = ns, .cause = "a CPU"},
+        (struct finding){FINDING_STARVED, .advice = warning_meaning(WARNING_STARVED), .ns = ns,
+                         .cause = "a CPU"},
         "%s waits %s of its time for a CPU", subject->name, subject_percent(subject, ns).text);
     claim->stacks_would = profile->has_stacks ? NULL : "say who has it";
     claim->culprit = rival == subject ? NULL : rival;
+    claim->is_only_warning = !is_victim(subject, rival) || !is_worth_telling(profile, ns);
     if (wait)
         append_rival(profile, claim, wait);
+    return claim;
 }
 
-/* Where tasks are starved, the unmarked threads that wait beside them add nothing. */
+static uint64_t ready_ns_of(const struct row *row)
+{
+    return !row->is_idle && totals_are_starved(&row->total) ? totals_split(&row->total).ready_ns
+                                                            : 0;
+}
+
+/* The starved task that waited longest, or the innermost that has nearly all of that wait. */
+static const struct row *most_starved(const struct table *table)
+{
+    const struct row *worst = NULL;
+    VEC_EACH (row, &table->rows)
+        if (ready_ns_of(*row) > (worst ? ready_ns_of(worst) : 0))
+            worst = *row;
+    const uint64_t nearly_all_ns = worst ? ready_ns_of(worst) / 4 * 3 : 0;
+    for (const struct row *part = worst ? worst->first_child : NULL; part;) {
+        const bool has_it = ready_ns_of(part) >= nearly_all_ns;
+        worst = has_it ? part : worst;
+        part = has_it ? part->first_child : part->next_sibling;
+    }
+    return worst;
+}
+
+/*
+ * Claims are about self time, so that they add up. But many parts may each wait only a little, so
+ * the worst task is also judged with its parts. That claim is the process's warning.
+ */
 void find_starved(const struct profile *profile)
 {
-    VEC_EACH (subject, &profile->subjects)
-        if (is_starved(profile, subject) && (subject->row || !any_task_is_starved(profile)))
-            judge_subject(profile, subject);
+    bool has_claimed = false;
+    VEC_EACH (subject, &profile->subjects) {
+        /* Where tasks are starved, the unmarked threads that wait beside them add nothing. */
+        if (is_starved(profile, subject) && (subject->row || !any_task_is_starved(profile))) {
+            claim_starved(profile, subject, totals_split(&subject->self).ready_ns);
+            has_claimed = true;
+        }
+    }
+    const struct row *const worst = most_starved(&profile->table);
+    if (worst) {
+        struct claim *const claim =
+            claim_starved(profile, profile_task(profile, worst->path), ready_ns_of(worst));
+        claim->warning_count = 1;
+        claim->is_only_warning |= has_claimed;
+    }
 }

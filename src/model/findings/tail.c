@@ -4,10 +4,10 @@
  */
 #include <math.h>
 
+#include "model/findings/culprit.h"
 #include "model/findings/excess.h"
 #include "model/findings/instance.h"
 #include "model/findings/rule.h"
-#include "model/rules/waterfall.h"
 
 #define ADVICE "Spread that work over many instances, or move it to a background thread."
 #define WAIT_ADVICE "Shorten that wait, or take it out of the path of these instances."
@@ -166,17 +166,16 @@ static struct excess explain_by_tasks(const struct tail_search *search, const st
     VEC_EACH (each, &slow->instances) {
         if (!each->slow)
             continue;
-        struct waterfall waterfall;
-        waterfall_build(&waterfall, &(struct retained_instance){each->process, each->slow});
-        culprit = culprit ? culprit : waterfall.culprit;
-        if (waterfall.culprit && waterfall.culprit == culprit && waterfall.culprit_share > 0.5) {
+        const struct culprit own =
+            culprit_find(&(struct retained_instance){each->process, each->slow});
+        culprit = culprit ? culprit : own.path;
+        if (own.path && own.path == culprit && own.share > 0.5) {
             const struct totals totals = slow_totals(each->slow);
             totals_add(&measured, &totals);
-            share += waterfall.culprit_share;
+            share += own.share;
         } else {
             disagreeing++;
         }
-        waterfall_free(&waterfall);
     }
     const enum sample_state state = excess_state(&measured, &row->ended.totals);
     if (!culprit || measured.count < 2 || measured.count < 2 * disagreeing ||

@@ -100,7 +100,7 @@ static void add_spans(struct process *process, const struct update *update)
     }
 }
 
-/* Sets `usual_ns` in tasks open far longer than their past instances; see rules/stuck.c. */
+/* Sets `usual_ns` in tasks open far longer than their past instances; see open_task_is_stuck. */
 static void mark_stuck_tasks(const struct process *process, struct snapshot *snapshot)
 {
     struct map p99s = {0}; /* by path, since thousands of tasks of one path can be stuck */

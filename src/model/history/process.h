@@ -74,6 +74,13 @@ size_t process_intervals_until(const struct process *process, int64_t time_ns);
 /* Its state as of a moment, or null if it had not been seen by then. */
 const struct snapshot *process_at(const struct process *process, int64_t time_ns);
 
+/* The snapshot itself; or if the process had ended by then, the one before, which may be null. */
+static inline const struct snapshot *process_last_alive(const struct process *process,
+                                                        const struct snapshot *snapshot)
+{
+    return snapshot->state == PROCESS_ALIVE ? snapshot : process_at(process, snapshot->time_ns - 1);
+}
+
 static inline const struct snapshot *process_now(const struct process *process)
 {
     return &vec_last(&process->history)->snapshot;

@@ -54,9 +54,28 @@ struct subtree {
     bool has_work;
 };
 
+static void mark_stuck_rows(const struct wait_survey *survey, struct table *table,
+                            const struct scope *scope)
+{
+    const struct processes processes = scope_processes(survey->window->session, scope);
+    VEC_EACH (process, &processes) {
+        const struct snapshot *const snapshot = scope_snapshot(survey->window, scope, *process);
+        for (size_t i = 0; snapshot && i < snapshot->open.count; i++) {
+            const struct open_task *const task = &snapshot->open.items[i];
+            struct row *const row = open_task_is_stuck(survey, task) &&
+                                            scope_has_thread_id(scope, *process, task->thread)
+                                        ? table_find(table, table_row_path(table, task->path))
+                                        : NULL;
+            if (row)
+                row->has_stuck_instance = true;
+        }
+    }
+}
+
 static void mark_rows(const void *context, struct table *table, const struct scope *scope)
 {
     const struct wait_survey *const survey = context;
+    mark_stuck_rows(survey, table, scope);
     if (table->shape == SHAPE_DOMAINS)
         return;
     struct map evidence = gather_evidence(survey, table, scope), subtrees = {0};

@@ -69,7 +69,6 @@ void row_add_instances(struct row *row, const struct contribution *each, struct 
     if (each->open) {
         row->open_count = amount_add(row->open_count, each->open->count);
         row->oldest_open_ns = MAX(row->oldest_open_ns, each->open->age_ns / each->open->count);
-        row->has_stuck_instance |= each->open->usual_ns != 0;
     }
     if (!each->ended)
         return;

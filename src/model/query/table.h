@@ -14,7 +14,7 @@ struct split_rule {
     const char *ellipsis; /* stands for the words left out of it; null for ASCII */
 };
 
-/* Sets `is_idle` in complete rows; see idle.h. With no function, no row is idle. */
+/* Sets `is_idle` and `has_stuck_instance` in complete rows; see idle.h. It may have no function. */
 struct idle_rule {
     void (*mark_rows)(const void *context, struct table *table, const struct scope *scope);
     const void *context;

@@ -216,6 +216,9 @@ void wait_survey_build(struct wait_survey *survey, const struct window *window,
             if (time->unseen_ns)
                 share_unseen(time);
     wait_survey_classify(survey);
+    VEC_EACH (process, &window->session->processes)
+        if (process_is_in(*process, window->period))
+            wait_survey_find_long_waits(survey, *process);
 }
 
 void wait_survey_free(struct wait_survey *survey)
@@ -226,6 +229,7 @@ void wait_survey_free(struct wait_survey *survey)
         map_free(&thread->tasks);
     }
     map_free(&survey->threads);
+    map_free(&survey->long_waits);
 }
 
 const struct thread_time *wait_survey_thread(const struct wait_survey *survey,

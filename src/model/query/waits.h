@@ -55,6 +55,7 @@ struct wait_survey {
     const globs *idle_globs;      /* or null */
     const struct map *idle_marks; /* or null */
     struct map threads;           /* struct thread_time, by its thread */
+    struct map long_waits;        /* the set of open tasks that are late only for want of work */
 };
 
 /*
@@ -79,6 +80,13 @@ uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purp
 
 /* Sets each wait's `purpose`, and all that follows from those. Defined in wait_purpose.c. */
 void wait_survey_classify(struct wait_survey *survey);
+
+/* Adds to `long_waits`. This and the next two are defined in long_waits.c. */
+void wait_survey_find_long_waits(struct wait_survey *survey, const struct process *process);
+/* Whether a task at the end of the window has been open far longer than usual, and is not idle. */
+bool open_task_is_stuck(const struct wait_survey *survey, const struct open_task *task);
+/* A thread's state at one moment can mislead, as when a fatal signal has just woken it. */
+bool open_task_mostly_runs(const struct open_task *task, const struct thread_state *thread);
 
 enum idle_mark { IDLE_UNMARKED, IDLE_MARKED, IDLE_MARKED_NOT };
 

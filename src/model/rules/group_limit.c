@@ -14,10 +14,11 @@ void warnings_of_table(process_warnings *list, const struct table *table)
     VEC_EACH (each, &table->rows) {
         const struct row *const row = *each;
         if (marks_row(row))
-            vec_push(list, (struct process_warning){WARNING_GROUP_LIMIT, 1, row->path,
-                                                    xprintf("%s by %s: %s", row->path->key.name,
-                                                            row->split_by,
-                                                            warning_meaning(WARNING_GROUP_LIMIT))});
+            vec_push(list,
+                     (struct process_warning){
+                         WARNING_GROUP_LIMIT, 1, row->path,
+                         .message = xprintf("%s by %s: %s", row->path->key.name, row->split_by,
+                                            warning_meaning(WARNING_GROUP_LIMIT))});
     }
 }
 

@@ -10,6 +10,7 @@ struct process_warning {
     uint64_t count;
     const struct path *path; /* the row that it is about, or null */
     char *message;
+    uint64_t process; /* its id; set only by the judge */
 };
 typedef VEC(struct process_warning) process_warnings;
 

@@ -29,7 +29,8 @@ static void add_process(struct summary *summary, const struct window *window,
     summary->life.to_ns = MAX(summary->life.to_ns, snapshot->until_ns);
 }
 
-struct summary summary_of(const struct window *window, const struct scope *scope)
+struct summary summary_of(const struct window *window, const struct scope *scope,
+                          const process_warnings *judged)
 {
     struct summary summary = {.cores = -1, .life = {TIME_MAX, 0}};
     VEC_EACH (problem, &window->session->problems)
@@ -40,7 +41,7 @@ struct summary summary_of(const struct window *window, const struct scope *scope
         if (snapshot) {
             add_process(&summary, window, *process, snapshot);
             summary.with_tasks += has_tasks(scope, *process);
-            warnings_of_process(&list, window, *process);
+            warnings_of_process(&list, window, *process, judged);
         }
     }
     VEC_EACH (warning, &list)

@@ -1,7 +1,7 @@
 /* A scope in a few numbers, for the top of a screen. */
 #pragma once
 
-#include "model/query/scope.h"
+#include "model/rules/rule.h"
 
 struct summary {
     size_t processes, alive, with_tasks, threads; /* counts; the first three of processes */
@@ -15,4 +15,6 @@ struct summary {
     struct period life; /* of its processes, up to the end of the window */
 };
 
-struct summary summary_of(const struct window *window, const struct scope *scope);
+/* `judged` is the warnings that the judge of findings has raised. */
+struct summary summary_of(const struct window *window, const struct scope *scope,
+                          const process_warnings *judged);

@@ -38,9 +38,10 @@ static void check_process(process_warnings *list, const struct rule_input *input
     }
     if (example) {
         const char *const name = example->key.name;
-        vec_push(list, (struct process_warning){WARNING_TOO_SHORT, map_count(&names), example,
-                                                xprintf("%s%s%s", name, *name ? ": " : "",
-                                                        warning_meaning(WARNING_TOO_SHORT))});
+        vec_push(list,
+                 (struct process_warning){WARNING_TOO_SHORT, map_count(&names), example,
+                                          .message = xprintf("%s%s%s", name, *name ? ": " : "",
+                                                             warning_meaning(WARNING_TOO_SHORT))});
     }
     map_free(&names);
 }

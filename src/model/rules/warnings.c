@@ -3,13 +3,6 @@
 #define RULE_ADDRESS(name, code, loss, meaning) &code##_rule,
 static const struct rule *const rules[RULE_COUNT] = {RULE_LIST(RULE_ADDRESS)};
 
-static void run_rules(process_warnings *list, const struct rule_input *input, bool wants_notes)
-{
-    for (unsigned i = 0; i < RULE_COUNT; i++)
-        if (rules[i]->check_process && warning_is_note(FIRST_RULE_WARNING + i) == wants_notes)
-            rules[i]->check_process(list, input);
-}
-
 /* More memory helps only if no other limit holds the collector back. */
 static const char *advice_for(enum warning code, const struct snapshot *snapshot)
 {
@@ -39,22 +32,26 @@ static void add_counted_warning(process_warnings *list, const struct rule_input 
         subject = input->process->identity.bad_settings;
     else if (code == WARNING_IGNORED_CALLS && snapshot->ignored_calls)
         subject = snapshot->ignored_calls;
-    vec_push(list,
-             (struct process_warning){code, snapshot->warnings[code], example,
-                                      xprintf("%s%s%s%s", subject, *subject ? ": " : "",
-                                              warning_meaning(code), advice_for(code, snapshot))});
+    vec_push(list, (struct process_warning){
+                       code, snapshot->warnings[code], example,
+                       .message = xprintf("%s%s%s%s", subject, *subject ? ": " : "",
+                                          warning_meaning(code), advice_for(code, snapshot))});
 }
 
-/* The most serious come first: the rules' warnings, then the collector's, then the rules' notes. */
+/* The most serious come first. */
 void warnings_of_process(process_warnings *list, const struct window *window,
-                         const struct process *process)
+                         const struct process *process, const process_warnings *judged)
 {
     const struct rule_input input = {window, process, process_at(process, window->period.to_ns)};
-    run_rules(list, &input, false);
+    VEC_EACH (warning, judged)
+        if (warning->process == process->identity.id)
+            vec_push(list, *warning)->message = xstrcopy(warning->message);
     for (enum warning code = 0; code < FIRST_RULE_WARNING; code++)
         if (input.snapshot->warnings[code])
             add_counted_warning(list, &input, code);
-    run_rules(list, &input, true);
+    for (unsigned i = 0; i < RULE_COUNT; i++)
+        if (rules[i]->check_process)
+            rules[i]->check_process(list, &input);
 }
 
 void process_warnings_free(process_warnings *list)

@@ -62,7 +62,7 @@ static void build(struct page *page)
     *why = (struct why){&view->window, &view->location.scope, &page->table,
                         view->location.screen == SCREEN_HOT ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN,
                         .folds = page->folds};
-    why_list_functions(why, &page->outside, view_waits(page->view));
+    why_list_functions(why, &page->outside, &page->view->waits);
 
     vec_append(&page->list.fields, fields, LENGTH(fields));
     why_list_fill(page);

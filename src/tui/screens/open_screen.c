@@ -1,5 +1,5 @@
 /* The Open screen lists the tasks that have begun and not ended, the oldest first. */
-#include "model/rules/warnings.h"
+#include "model/query/hangs.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/view/label.h"
@@ -55,11 +55,9 @@ static void build(struct page *page)
 
     const struct scope scope = page_scope(page);
     open_entries lines = {0};
-    VEC_EACH (process, &page->view->session->processes) {
-        const struct snapshot *const snapshot = view_snapshot(page->view, *process);
-        if (snapshot)
-            open_entries_add(&lines, &scope, *process, snapshot);
-    }
+    VEC_EACH (process, &page->view->session->processes)
+        if (view_snapshot(page->view, *process))
+            open_entries_add(&lines, &page->view->waits, &scope, *process);
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
         list_add(&page->list, line, (uint64_t)line->task->begin_ns, line->task->path->id);

@@ -35,15 +35,12 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
 static void draw_cause(const void *context, const void *data, struct pen *pen)
 {
-    const struct retained_instance *const kept = data;
-    struct waterfall waterfall;
+    const struct culprit culprit = culprit_find(data);
     (void)context;
-    waterfall_build(&waterfall, kept);
-    if (waterfall.cause == CAUSE_PART)
-        label_put_name(pen, waterfall.culprit, BADGE_NONE, false);
-    else if (waterfall_cause_name(&waterfall))
-        pen_shorten(pen, theme(ROLE_DIM), waterfall_cause_name(&waterfall), 0);
-    waterfall_free(&waterfall);
+    if (culprit.cause == CAUSE_PART)
+        label_put_name(pen, culprit.path, BADGE_NONE, false);
+    else if (culprit_name(&culprit))
+        pen_shorten(pen, theme(ROLE_DIM), culprit_name(&culprit), 0);
 }
 
 static void build(struct page *page)
@@ -123,7 +120,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
 
     waterfall_build(&waterfall, kept);
     rect = detail_title(rect, steps_describe_duration(kept->slow, &waterfall).text,
-                        scratch_own(waterfall_explain(&waterfall, kept)));
+                        scratch_own(culprit_explain(&waterfall, kept->slow)));
     steps_fill_list(&steps, kept, &waterfall);
     list_finish_build(&steps);
     steps.selected = SIZE_MAX;

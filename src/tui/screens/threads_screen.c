@@ -59,9 +59,9 @@ static void draw_task(const void *context, const void *data, struct pen *pen)
     const struct open_task *const task = ((const struct activity *)data)->current;
     const struct path *const stack = ((const struct activity *)data)->thread->stack;
     const struct path *const function = stack && !stack->task ? stack_site(stack).function : NULL;
-    (void)context;
+    const struct view *const view = ((const struct page *)context)->view;
     if (task)
-        label_put_path(pen, task->path, task->usual_ns);
+        label_put_path(pen, task->path, open_task_is_stuck(&view->waits, task));
     else if (function)
         pen_shorten(pen, theme(ROLE_DIM), scratch_printf("in %s", function->title), 0);
 }
@@ -117,7 +117,7 @@ static void build(struct page *page)
     page->list.storage = lines.items;
     VEC_EACH (line, &lines) {
         line->is_idle =
-            thread_is_idle(view_waits(page->view), process_thread(line->process, line->thread->id));
+            thread_is_idle(&page->view->waits, process_thread(line->process, line->thread->id));
         list_add(&page->list, line, line->process->identity.id, line->thread->id)->sorts_last =
             line->is_idle;
     }

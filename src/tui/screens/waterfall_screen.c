@@ -51,7 +51,7 @@ static int draw_summary(const struct page *page, struct rect rect)
     const char *const figures =
         scratch_printf("%s  %s", label_of_time_ms(slow->begin_ns).text,
                        steps_describe_duration(slow, &state->waterfall).text);
-    const char *const cause = scratch_own(waterfall_explain(&state->waterfall, &state->instance));
+    const char *const cause = scratch_own(culprit_explain(&state->waterfall, slow));
     page_draw_subject(page, rect, figures);
 
     int lines = 1;

@@ -42,6 +42,7 @@ void recent_findings_free(struct recent_findings *recent, struct catalog *catalo
     catalog_remove_user(catalog, &recent->catalog_user);
     drop_seen_before(recent, INT64_MAX);
     vec_free(&recent->list);
+    process_warnings_free(&recent->warnings);
 }
 
 void recent_findings_expire(struct recent_findings *recent)
@@ -120,7 +121,8 @@ void recent_findings_update(struct recent_findings *recent, const struct wait_su
         drop_seen_before(recent, INT64_MAX);
     recent->period = now;
     recent->scope = *scope;
-    finding_list judged = findings_build(waits, scope);
+    process_warnings_free(&recent->warnings);
+    finding_list judged = findings_build(waits, scope, &recent->warnings);
     VEC_EACH (finding, &judged)
         take(entry_for(recent, &judged, finding), finding, now.to_ns);
     findings_free(&judged);

@@ -18,6 +18,7 @@ struct recent_finding {
 
 struct recent_findings {
     VEC(struct recent_finding) list;
+    process_warnings warnings; /* that the judge last raised; their paths do not last */
     struct catalog_user catalog_user;
     struct period period; /* that was last judged; all zeros asks for a fresh start */
     struct scope scope;

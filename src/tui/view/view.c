@@ -23,7 +23,7 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
 void view_free(struct view *view)
 {
     dialog_close(&view->dialog);
-    view_drop_waits(view);
+    wait_survey_free(&view->waits);
     baseline_free(view->baseline);
     recent_findings_free(&view->findings, &view->session->catalog);
     window_close(&view->window);
@@ -127,19 +127,6 @@ void view_split_row(struct view *view, const struct path *path, const char *key)
         view_pin_path(view,
                       catalog_group(&view->session->catalog, path, key, GROUP_WITHOUT_KEY, NULL));
     view->newest_split_key = MAP_GET(struct split_choice, &view->splits, path)->key = key;
-}
-
-const struct wait_survey *view_waits(struct view *view)
-{
-    if (!view->waits.window)
-        wait_survey_build(&view->waits, &view->window, &view->location.scope);
-    return &view->waits;
-}
-
-void view_drop_waits(struct view *view)
-{
-    wait_survey_free(&view->waits);
-    view->waits = (struct wait_survey){0};
 }
 
 const struct baseline *view_baseline(const struct view *view)

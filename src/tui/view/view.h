@@ -121,7 +121,7 @@ struct view {
 
     bool is_stale; /* the screen must be built again before it is used */
     struct summary summary;
-    struct wait_survey waits;        /* all zeros until view_waits needs it */
+    struct wait_survey waits;        /* of the window */
     struct recent_findings findings; /* up to date only on a screen that shows them */
 };
 
@@ -148,10 +148,6 @@ void view_pin_path(const struct view *view, const struct path *path);
 
 /* Splits the row of this path into groups by a metadata key, or with null no longer. */
 void view_split_row(struct view *view, const struct path *path, const char *key);
-
-/* The window's survey of waits, which the findings and the screen share until the next build. */
-const struct wait_survey *view_waits(struct view *view);
-void view_drop_waits(struct view *view);
 
 /* The baseline, if there is one that the present scope can be compared with; or null. */
 const struct baseline *view_baseline(const struct view *view);

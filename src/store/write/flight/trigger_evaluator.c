@@ -1,6 +1,6 @@
 #include "store/write/flight/trigger_evaluator.h"
 
-#include "model/rules/warnings.h"
+#include "model/findings/judge.h"
 
 enum { SESSION_BYTES = 1 << 20, WARNING_CHECK_NS = 500 * NS_PER_MS };
 
@@ -232,16 +232,18 @@ static void check_warnings(struct trigger_evaluator *evaluator)
     window_move(&evaluator->window,
                 evaluator->checked_ns ? evaluator->checked_ns : evaluator->newest_ns,
                 evaluator->newest_ns);
+    process_warnings judged = findings_raise_warnings(&evaluator->window);
     VEC_EACH (process, &evaluator->session->processes) {
         if ((*process)->identity.folded_count ||
             process_now(*process)->time_ns <= evaluator->checked_ns)
             continue;
         process_warnings list = {0};
-        warnings_of_process(&list, &evaluator->window, *process);
+        warnings_of_process(&list, &evaluator->window, *process, &judged);
         VEC_EACH (warning, &list)
             check_warning(evaluator, *process, warning, &counts);
         process_warnings_free(&list);
     }
+    process_warnings_free(&judged);
     map_free(&evaluator->warnings);
     evaluator->warnings = counts;
     evaluator->checked_ns = evaluator->newest_ns;

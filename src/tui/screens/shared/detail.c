@@ -115,15 +115,11 @@ static void put_thread_or_process_shares(struct pen *pen, const struct page *pag
 static void draw_notes(const struct page *page, struct rect rect, const struct row *row,
                        bool name_was_cut)
 {
-    const char *const stuck = scratch_own(
-        row_describe_stuck(&page->view->window, &page->view->location.scope, &page->table, row));
-    if (stuck)
-        draw_paragraph(&rect, theme(ROLE_WARNING), "%s %s", glyphs->warning, stuck);
-    else if (row->open_count)
+    if (row->open_count)
         draw_paragraph(&rect, 0, "%s open, the oldest for %s", format_count(row->open_count).text,
                        format_duration(row->oldest_open_ns).text);
     for (enum warning code = 0; code < WARNINGS; code++)
-        if (row_has_warning(row, code) && code != WARNING_STUCK)
+        if (row_has_warning(row, code))
             draw_paragraph(
                 &rect, theme(warning_is_note(code) ? ROLE_DIM : ROLE_WARNING), "%s %s: ! explains",
                 warning_is_note(code) ? glyphs->note : glyphs->warning, warning_code(code));
@@ -233,9 +229,9 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
         struct pen age = pen_reserve(&pen, 8);
         pen_put_right(&age, 0, detail_age(snapshot, task).text);
         pen_repeat(&pen, 0, " ", 2 + 2 * CLAMP((int)task->path->depth - hidden, 0, rect.height));
-        /* `usual_ns`, the p99 of the path, is set only if the task has been open far longer. */
-        label_put_name(&pen, task->path, task->usual_ns ? BADGE_WARNING : BADGE_NONE, false);
-        if (task->usual_ns)
+        const bool is_stuck = open_task_is_stuck(&view->waits, task);
+        label_put_name(&pen, task->path, is_stuck ? BADGE_WARNING : BADGE_NONE, false);
+        if (is_stuck)
             pen_printf(&pen, theme(ROLE_WARNING), " its p99 is %s",
                        format_duration(task->usual_ns).text);
         if (task->metadata) {

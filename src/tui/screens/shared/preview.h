@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/rules/waterfall.h"
+#include "model/findings/culprit.h"
 #include "tui/view/page.h"
 
 /* What the preview highlights: a row of the page's table, a thread, or both. */

@@ -109,7 +109,7 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
         .sort_context = view->baseline,
         .hides_redundant_barriers = true,
         .ranks_requests = true,
-        .idle = idle_rule_of(view_waits(view)),
+        .idle = idle_rule_of(&view->waits),
         .sorts_idle_last = true,
         .split = {split_key_for, view, COLS * 2 / 5 - 4, glyphs->ellipsis}};
     table_build(&page->table, &view->window, &scope, &options);

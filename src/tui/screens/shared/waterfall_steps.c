@@ -70,6 +70,7 @@ void steps_fill_list(struct list *list, const struct retained_instance *instance
 {
     const struct slow_instance *const slow = instance->slow;
     struct period whole = {slow->begin_ns, slow->end_ns};
+    const struct path *const culprit = culprit_of(waterfall, slow).path;
     VEC(struct waterfall_step) steps = {0};
     int name_width = 0, thread_width = 0;
 
@@ -86,7 +87,9 @@ void steps_fill_list(struct list *list, const struct retained_instance *instance
     VEC_EACH (step, &steps) {
         step->process = instance->process;
         step->whole = whole;
-        step->is_culprit = waterfall_blames(waterfall, &step->span, step->usual_ns);
+        step->is_culprit =
+            step->span.path->merged == culprit &&
+            (uint64_t)(step->span.end_ns - step->span.begin_ns) > step->usual_ns * 5 / 4;
         name_width = MAX(name_width,
                          2 + 2 * (int)step->guides.depth + display_width(step->span.path->title));
         thread_width = MAX(thread_width, display_width(name_thread(step)));

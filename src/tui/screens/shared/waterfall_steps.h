@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/rules/waterfall.h"
+#include "model/findings/culprit.h"
 #include "tui/widgets/guides.h"
 #include "tui/widgets/list.h"
 

@@ -109,3 +109,60 @@ Test(hangs, a_stuck_task_keeps_its_function_after_the_process_has_ended)
     ends_at(10);
     assert_has(verdict(), "; it waits in flush_log, calling fsync\n");
 }
+
+static const char *warned(void)
+{
+    process_warnings list = findings_raise_warnings(&window);
+    const char *all = "";
+    VEC_EACH (warning, &list)
+        all = text("%s%s %s|", all, warning_code(warning->code), warning->path->title);
+    process_warnings_free(&list);
+    return all;
+}
+
+Test(hangs, a_victim_has_a_warning_but_no_finding)
+{
+    hangs_in("worker", "query", 5);
+    hangs_in("janitor", "compact", 4);
+    waits_for("worker", "janitor");
+    scene_moment(10);
+    assert_lacks(verdict(), "query");
+    assert_has(warned(), "stuck query|");
+}
+
+/* The worker's tasks have come by turns, and now one that usually waits has been in this call. */
+static void last_step_waits_in(const char *call)
+{
+    struct thread_state *const worker = on_thread("worker");
+    const uint32_t id = worker->id;
+    worker->waits_in = catalog_name(&session.catalog, call, SIZE_MAX);
+    worker->wait_type = WAIT_ON_EVENTS;
+    measured("handle", 100, SCENE_RUNNING, 50);
+    measured("fetch", 100, SCENE_BLOCKED, 100);
+    vec_push(&scene_update()->snapshot.open,
+             (struct open_task){task_path("fetch"), 5 * SECOND, 5 * SECOND, 1, .thread = id,
+                                .measures = {.measured_ns = 5 * SECOND, .blocked_ns = 5 * SECOND}});
+    scene_moment(10);
+}
+
+Test(hangs, an_event_loop_with_no_work_has_no_warning)
+{
+    last_step_waits_in("epoll_wait");
+    cr_assert_str_empty(verdict());
+    cr_assert_str_empty(warned());
+}
+
+Test(hangs, a_pause_is_no_wait_for_work)
+{
+    last_step_waits_in("pause");
+    assert_has(verdict(), "stuck: fetch has been stuck");
+    cr_assert_str_eq(warned(), "stuck fetch|");
+}
+
+Test(hangs, a_task_is_starved_though_each_of_its_parts_waits_only_a_little)
+{
+    for (int i = 0; i < 10; i++)
+        measured(text("frame/part %d", i), 10, SCENE_READY, 60);
+    assert_has(verdict(), "starved: frame waits 100% of its time for a CPU");
+    cr_assert_str_eq(warned(), "starved frame|");
+}

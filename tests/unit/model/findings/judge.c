@@ -45,7 +45,7 @@ Test(judge, a_filter_of_tasks_hides_the_findings_of_the_others)
     const struct scope scope = {.text = "encode"};
     struct wait_survey waits;
     wait_survey_build(&waits, &window, &scope);
-    finding_list findings = findings_build(&waits, &scope);
+    finding_list findings = findings_build(&waits, &scope, &(process_warnings){0});
     wait_survey_free(&waits);
     assert_is(findings.count, 1);
     assert_has(findings.items[0].message, "transform");

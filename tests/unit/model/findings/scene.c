@@ -147,7 +147,9 @@ const finding_list *scene_findings(void)
     finding_list *const findings = xzalloc(1, sizeof *findings);
     struct wait_survey waits;
     wait_survey_build(&waits, &window, &(struct scope){0});
-    *findings = findings_build(&waits, &(struct scope){0});
+    process_warnings warnings = {0};
+    *findings = findings_build(&waits, &(struct scope){0}, &warnings);
+    process_warnings_free(&warnings);
     wait_survey_free(&waits);
     keep_until_teardown(findings, release_findings);
     return findings;

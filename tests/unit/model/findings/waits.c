@@ -170,8 +170,7 @@ Test(wait_rules, the_starved_warning_names_the_innermost_task_that_waited)
     measured("parent/child", 10, SCENE_READY, 500);
     measured("parent", 10, SCENE_READY, 1);
     scene_moment(1);
-    process_warnings warnings = {0};
-    warnings_of_process(&warnings, &window, session.processes.items[0]);
+    process_warnings warnings = findings_raise_warnings(&window);
     cr_assert_eq(warnings.count, 1);
     cr_assert_eq(warnings.items[0].path, task_path("parent/child"));
     process_warnings_free(&warnings);

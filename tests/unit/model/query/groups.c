@@ -102,7 +102,7 @@ Test(groups, the_limit_is_a_warning_only_for_the_key_that_is_asked_for)
     apply_and_look(update);
 
     process_warnings list = {0};
-    warnings_of_process(&list, &window, session.processes.items[0]);
+    warnings_of_process(&list, &window, session.processes.items[0], &(process_warnings){0});
     warnings_of_table(&list,
                       table_of(NULL, (struct table_options){.split = split_all_by("tenant")}));
     assert_is(list.count, 0);

@@ -1,4 +1,4 @@
-#include "model/rules/warnings.h"
+#include "model/findings/judge.h"
 
 #include "unit/model/fixture.h"
 
@@ -9,7 +9,9 @@ static const char *raised(void)
 {
     process_warnings list = {0};
     const char *all = "";
-    warnings_of_process(&list, &window, session.processes.items[0]);
+    process_warnings judged = findings_raise_warnings(&window);
+    warnings_of_process(&list, &window, session.processes.items[0], &judged);
+    process_warnings_free(&judged);
     VEC_EACH (notice, &list)
         all = text("%s%s: %s|", all, warning_code(notice->code), notice->message);
     process_warnings_free(&list);
@@ -28,7 +30,7 @@ Test(warnings, a_task_that_waits_for_a_cpu_is_starved_and_not_stuck)
         *(second == 1 ? &task->measures.ready_ns : &task->measures.blocked_ns) = 2 * SECOND - 1000;
         apply_and_look(update);
         assert_has(raised(),
-                   second == 1 ? "starved: work waited 2.00s for a CPU, 100%" : "stuck: work");
+                   second == 1 ? "starved: work waits 100% of its time for a CPU" : "stuck: work");
         assert_lacks(raised(), second == 1 ? "stuck" : "starved");
     }
 }
@@ -62,9 +64,9 @@ Test(warnings, a_circle_of_holders_is_one_deadlock_and_a_chain_is_none)
         vec_push(&update->snapshot.open,
                  (struct open_task){path_named(NULL, "pay"), 1, 5, 1, .thread = 4});
         apply_and_look(update);
-        cr_assert_str_eq(raised(), round ? text("deadlock: t3 (3), in no task, waits for t4 (4), "
-                                                "in pay, which waits for t3 (3). %s|",
-                                                warning_meaning(WARNING_DEADLOCK))
-                                         : "");
+        cr_assert_str_eq(
+            raised(), round ? "deadlock: t3 and t4 in pay are deadlocked: each waits for a mutex "
+                              "that the other holds. Take the mutexes in one order everywhere.|"
+                            : "");
     }
 }

@@ -1,9 +1,9 @@
-#include "model/rules/waterfall.h"
+#include "model/findings/culprit.h"
 
 #include "unit/model/fixture.h"
 #include "util/units.h"
 
-MODEL_SUITE(waterfall);
+MODEL_SUITE(culprit);
 
 static const struct path *request, *parse, *query, *wait;
 
@@ -52,7 +52,7 @@ static const char *explained(void)
     const retained_instances list = listed(table, table_find(table, request));
     struct waterfall waterfall;
     waterfall_build(&waterfall, list.items);
-    char *const line = waterfall_explain(&waterfall, list.items);
+    char *const line = culprit_explain(&waterfall, list.items->slow);
     const char *all = text("%s:", line);
     VEC_EACH (part, &waterfall.parts)
         all = text("%s %zu<%zu %s", all, part->id, part->parent_id, part->span->path->title);
@@ -61,7 +61,7 @@ static const char *explained(void)
     return all;
 }
 
-Test(waterfall, the_innermost_part_that_grew_is_blamed)
+Test(culprit, the_innermost_part_that_grew_is_blamed)
 {
     struct update *const update = usual_requests();
     struct slow_instance *const slow = add_slow(update, 1, 230, NULL);
@@ -72,7 +72,7 @@ Test(waterfall, the_innermost_part_that_grew_is_blamed)
     cr_assert_str_eq(explained(), "wait explains 90% of the excess: 1<0 parse 2<0 query 3<2 wait");
 }
 
-Test(waterfall, many_usual_parts_in_the_place_of_one_are_blamed_together)
+Test(culprit, many_usual_parts_in_the_place_of_one_are_blamed_together)
 {
     struct update *const update = usual_requests();
     struct slow_instance *const slow = add_slow(update, 1, 80, NULL);
@@ -83,7 +83,7 @@ Test(waterfall, many_usual_parts_in_the_place_of_one_are_blamed_together)
     assert_has(explained(), "parse explains 100%");
 }
 
-Test(waterfall, a_group_lists_its_own_instances_and_one_that_comes_again_counts_once)
+Test(culprit, a_group_lists_its_own_instances_and_one_that_comes_again_counts_once)
 {
     struct update *const update = usual_requests();
     add_instances(update, path_of(request, KIND_GROUP, "tenant", "ac"), 60, 30 * NS_PER_MS);
@@ -102,7 +102,7 @@ Test(waterfall, a_group_lists_its_own_instances_and_one_that_comes_again_counts_
     }
 }
 
-Test(waterfall, a_part_that_outlives_its_instance_counts_only_until_that_ends)
+Test(culprit, a_part_that_outlives_its_instance_counts_only_until_that_ends)
 {
     struct update *const update = usual_requests();
     const struct path *const audit = path_named(request, "audit");
@@ -115,7 +115,7 @@ Test(waterfall, a_part_that_outlives_its_instance_counts_only_until_that_ends)
     assert_has(explained(), "parse explains 100%");
 }
 
-Test(waterfall, parts_that_were_not_kept_are_counted_from_their_row)
+Test(culprit, parts_that_were_not_kept_are_counted_from_their_row)
 {
     request = path_named(NULL, "request");
     query = path_named(request, "query");
@@ -144,17 +144,17 @@ static const char *explained_with_missing(int64_t ms, int64_t query_ms, uint64_t
     return explained();
 }
 
-Test(waterfall, its_own_time_is_not_blamed_for_parts_that_were_not_kept)
+Test(culprit, its_own_time_is_not_blamed_for_parts_that_were_not_kept)
 {
     assert_has(explained_with_missing(530, 20, 100), "the cause is not known");
 }
 
-Test(waterfall, its_own_time_is_blamed_if_the_missing_parts_are_too_few)
+Test(culprit, its_own_time_is_blamed_if_the_missing_parts_are_too_few)
 {
     assert_has(explained_with_missing(530, 20, 10), "its own time explains at least 90%");
 }
 
-Test(waterfall, a_share_that_missing_parts_may_add_to_says_so)
+Test(culprit, a_share_that_missing_parts_may_add_to_says_so)
 {
     assert_has(explained_with_missing(530, 420, 20), "query explains at least 80%");
 }
@@ -174,17 +174,17 @@ static const char *explained_with_ready(uint64_t ready_ms)
     return explained();
 }
 
-Test(waterfall, a_longer_wait_for_a_cpu_is_blamed_and_not_the_code)
+Test(culprit, a_longer_wait_for_a_cpu_is_blamed_and_not_the_code)
 {
     assert_has(explained_with_ready(105), "waiting for a CPU explains 90%");
 }
 
-Test(waterfall, a_wait_for_a_cpu_that_is_near_the_usual_is_not_blamed)
+Test(culprit, a_wait_for_a_cpu_that_is_near_the_usual_is_not_blamed)
 {
     assert_has(explained_with_ready(55), "its own time explains 100%");
 }
 
-Test(waterfall, a_part_that_did_far_more_work_is_blamed_on_a_busy_machine_too)
+Test(culprit, a_part_that_did_far_more_work_is_blamed_on_a_busy_machine_too)
 {
     struct update *const update = usual_requests();
     struct slow_instance *const slow = add_slow(update, 1, 930, NULL);
@@ -221,13 +221,13 @@ static struct update *slow_frame(void)
     return update;
 }
 
-Test(waterfall, a_frame_has_the_tasks_that_its_thread_ran_meanwhile)
+Test(culprit, a_frame_has_the_tasks_that_its_thread_ran_meanwhile)
 {
     apply_and_look(slow_frame());
     cr_assert_str_eq(explained(), "draw explains 99% of the excess: 1<0 physics 2<0 draw 3<2 sort");
 }
 
-Test(waterfall, a_frame_whose_tasks_are_not_all_held_has_no_verdict)
+Test(culprit, a_frame_whose_tasks_are_not_all_held_has_no_verdict)
 {
     struct update *const update = slow_frame();
     vec_push(&update->batches, (struct span_batch){1, 1, .lost = {0, 50 * NS_PER_MS, 9}});
@@ -235,7 +235,7 @@ Test(waterfall, a_frame_whose_tasks_are_not_all_held_has_no_verdict)
     cr_assert_str_eq(explained(), "the cause is not known, since no tasks within it are known:");
 }
 
-Test(waterfall, a_very_long_chain_of_different_parts_is_listed_in_order)
+Test(culprit, a_very_long_chain_of_different_parts_is_listed_in_order)
 {
     enum { CHAIN = 100000 };
     struct update *const update = usual_requests();

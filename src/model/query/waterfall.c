@@ -1,9 +1,8 @@
 /*
  * A slow instance's excess is its duration beyond the median of its row. Each path beneath the
- * instance is compared with its own median, and the culprit is the path whose self time grew most,
- * unless waiting for a CPU explains the excess.
+ * instance is compared with its own median, to find the one whose self time grew most.
  */
-#include "model/rules/waterfall.h"
+#include "model/query/waterfall.h"
 
 /* The time of one path in a slow instance, beside its usual time. */
 struct path_timing {
@@ -198,44 +197,23 @@ static double uncertain_ns(const struct slow_analysis *analysis)
     return ns;
 }
 
-static void find_cause(struct slow_analysis *analysis)
+static void find_growth(struct slow_analysis *analysis)
 {
-    static const double negligible_share = 0.02;
     struct waterfall *const waterfall = analysis->waterfall;
     struct path_timing *const root = analysis->root;
-    if (root->excess_ns <= (double)root->median_ns * PERCENTILE_ERROR)
-        return;
-    const double unknown_ns = uncertain_ns(analysis);
-    root->own_excess_ns -= unknown_ns;
+    waterfall->unknown_ns = uncertain_ns(analysis);
+    root->own_excess_ns -= waterfall->unknown_ns;
     const struct path_timing *worst = root;
     MAP_EACH (const struct path_timing, timing, &analysis->timings)
         if (timing->own_excess_ns > worst->own_excess_ns)
             worst = timing;
+    waterfall->excess_ns = root->excess_ns;
+    waterfall->grown = worst->path;
+    waterfall->grown_ns = worst->own_excess_ns;
 
-    /* How much longer it ran, and waited for a CPU, than an instance of its row usually does. */
-    const struct totals totals = slow_totals(analysis->slow);
-    struct totals others = root->life.totals;
-    totals_subtract(&others, &totals);
-    const struct split own = totals_split(&totals), usual = totals_split(&others);
-    const double scale = (double)root->median_ns / (double)MAX(others.sum_ns, 1);
-    const double usual_cpu_ns = scale * (double)usual.cpu_ns;
-    const double more_cpu_ns = (double)own.cpu_ns - usual_cpu_ns;
-    const double more_ready_ns = (double)own.ready_ns - scale * (double)usual.ready_ns;
-
-    /* On a busy machine, a part that does far more work also waits more. The work is the cause. */
-    const bool part_did_more =
-        worst != root && more_cpu_ns > MAX(usual_cpu_ns, negligible_share * root->excess_ns);
-    if (more_ready_ns > root->excess_ns / 2 && !part_did_more) {
-        waterfall->cause = CAUSE_CPU_WAIT;
-        waterfall->culprit_share = MIN(more_ready_ns / root->excess_ns, 1);
-    } else if (unknown_ns > worst->own_excess_ns) {
-        waterfall->cause = CAUSE_UNKNOWN;
-    } else {
-        waterfall->cause = worst == root ? CAUSE_OWN_TIME : CAUSE_PART;
-        waterfall->culprit = worst->path;
-        waterfall->culprit_share = MIN(worst->own_excess_ns / root->excess_ns, 1);
-        waterfall->is_lower_bound = unknown_ns > negligible_share * root->excess_ns;
-    }
+    const struct totals own = slow_totals(analysis->slow);
+    waterfall->others = root->life.totals;
+    totals_subtract(&waterfall->others, &own);
 }
 
 void waterfall_build(struct waterfall *waterfall, const struct retained_instance *instance)
@@ -256,7 +234,7 @@ void waterfall_build(struct waterfall *waterfall, const struct retained_instance
     if (slow->spans_missing || slow->spans_uncounted)
         infer_missing_time(&analysis);
     find_excesses(&analysis);
-    find_cause(&analysis);
+    find_growth(&analysis);
 
     MAP_EACH (struct path_timing, timing, &analysis.timings)
         stats_free(&timing->life);
@@ -267,38 +245,4 @@ void waterfall_free(struct waterfall *waterfall)
 {
     vec_free(&waterfall->parts);
     vec_free(&waterfall->enclosed);
-}
-
-const char *waterfall_cause_name(const struct waterfall *waterfall)
-{
-    switch (waterfall->cause) {
-    case CAUSE_CPU_WAIT:
-        return "waiting for a CPU";
-    case CAUSE_OWN_TIME:
-        return path_kind(waterfall->culprit)->nests ? "its own time" : "time between its parts";
-    case CAUSE_PART:
-        return waterfall->culprit->title;
-    default:
-        return NULL;
-    }
-}
-
-char *waterfall_explain(const struct waterfall *waterfall, const struct retained_instance *instance)
-{
-    if (waterfall->cause == CAUSE_NONE)
-        return xstrcopy("it took no longer than usual");
-    if (waterfall->cause == CAUSE_UNKNOWN)
-        return xprintf("the cause is not known, since %s",
-                       instance->slow->spans_missing || instance->slow->spans_uncounted
-                           ? "not all of its parts were kept"
-                           : "no tasks within it are known");
-    return xprintf("%s explains %s%.0f%% of the excess", waterfall_cause_name(waterfall),
-                   waterfall->is_lower_bound ? "at least " : "", 100 * waterfall->culprit_share);
-}
-
-bool waterfall_blames(const struct waterfall *waterfall, const struct slow_span *span,
-                      uint64_t usual_ns)
-{
-    return span->path->merged == waterfall->culprit &&
-           (uint64_t)(span->end_ns - span->begin_ns) > usual_ns * 5 / 4;
 }
