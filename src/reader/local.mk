@@ -35,7 +35,8 @@ viewer_sources += \
 	src/reader/system/cpu_quota.c src/reader/system/cpu_quota.h src/reader/system/pipe_ends.c \
 	src/reader/system/pipe_ends.h src/reader/system/process_origin.h \
 	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/run_queues.c \
-	src/reader/system/run_queues.h src/reader/system/sockets.c src/reader/system/sockets.h \
+	src/reader/system/run_queues.h src/reader/system/sock_diag.c src/reader/system/sock_diag.h \
+	src/reader/system/socket_facts.h src/reader/system/sockets.c src/reader/system/sockets.h \
 	src/reader/system/time_budget.h src/reader/system/timebase.c src/reader/system/timebase.h \
 	src/reader/unwind/address_space.c src/reader/unwind/address_space.h \
 	src/reader/unwind/generated_code.c src/reader/unwind/generated_code.h \

@@ -38,6 +38,13 @@ Test(idle, a_wait_for_the_next_request_is_idle_and_the_loop_around_it_is_not)
     cr_assert_not(is_idle(row(document, "iteration")));
 }
 
+Test(idle, a_subscriber_is_idle_though_it_made_the_connection)
+{
+    json_t *const document = judged("--stacks", "idle subscription");
+    assert_no_findings(document);
+    cr_assert(is_idle(row(document, "next message")));
+}
+
 Test(idle, the_user_can_overrule_it_either_way)
 {
     json_t *const document = judged("--stacks --idle 'fe*' --idle '!decoy wait*'", "waits backend");

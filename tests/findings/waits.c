@@ -32,6 +32,13 @@ Test(waits, a_read_write_lock_is_named_with_its_writer_in_a_program_without_mark
                  "hot_code: janitor *");
 }
 
+Test(waits, a_thread_that_spins_for_a_lock_is_not_called_hot_code)
+{
+    assert_cause(judged("--stacks", "waits spinning"),
+                 "lock: query spends *% of its time taking a spin lock in count_hit*",
+                 "hot_code: compact table *");
+}
+
 Test(waits, a_consumer_is_not_idle_while_its_producer_is_always_busy)
 {
     json_t *const document = judged("--stacks", "waits producer");

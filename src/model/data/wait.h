@@ -29,7 +29,7 @@ enum wait_type {
     WAIT_ON_CLIENT,   /* a connection that it accepted: its own address */
     WAIT_ON_LISTENER, /* a socket that takes connections or datagrams from anyone: its address */
     WAIT_ON_SOCKET,   /* one that could not be looked up */
-    WAIT_ON_EVENTS,   /* a terminal, a signal, or a set of descriptors of no one type */
+    WAIT_ON_EVENTS,   /* a terminal, a subscription, a signal, or a mixed set of descriptors */
     WAIT_ON_CHILD,    /* its name; "a pipe" if the wait is not for its exit; its pid */
     WAIT_ON_SLEEP,    /* none; none; about how many microseconds */
 

@@ -4,18 +4,34 @@
 
 enum { MAX_SPIN_DEPTH = 4, MAX_CALLERS = 2 };
 
-/* Whether its name is that of a function which burns a CPU while it waits. */
-static bool is_spin(const struct path *function)
+/* The first few are spin locks, and the rest burn a CPU in some other wait. */
+enum { SPIN_LOCK_NAMES = 6 };
+static const char *const spin_names[] = {
+    "spin_lock",      "spinlock",  "SpinLock",      "spin_mutex",    "test_and_set",
+    "atomic_flag",    "spin_wait", "cpu_relax",     "_mm_pause",     "sched_yield",
+    "pthread_mutex_", "lll_lock",  "barrier_wait",  "__kmp_wait",    "__kmp_yield",
+    "_barrier_",      "kmp_flag",  "machine_pause", "stealing_loop", "atomic<bool>::"};
+
+/* Whether one of the stack's innermost functions has one of the first `count` names in its own. */
+static bool spins(const struct path *stack, size_t count)
 {
-    static const char *const parts[] = {
-        "spin_lock", "spinlock",      "SpinLock",      "spin_mutex",     "spin_wait",
-        "cpu_relax", "_mm_pause",     "sched_yield",   "test_and_set",   "pthread_mutex_",
-        "lll_lock",  "barrier_wait",  "__kmp_wait",    "__kmp_yield",    "_barrier_",
-        "kmp_flag",  "machine_pause", "stealing_loop", "atomic<bool>::", "atomic_flag"};
-    for (size_t i = 0; i < LENGTH(parts); i++)
-        if (strstr(function->key.name, parts[i]))
-            return true;
+    const struct path *path = stack;
+    for (int depth = 0; depth < MAX_SPIN_DEPTH && path != stack->task; depth++) {
+        for (size_t i = 0; i < count; i++)
+            if (strstr(path->key.name, spin_names[i]))
+                return true;
+        path = path->key.parent;
+    }
     return false;
+}
+
+uint64_t stack_spinning_ns(const struct sampled_stack *stack, const void *context)
+{
+    (void)context;
+    const uint64_t ns = totals_split(&stack->samples).cpu_ns;
+    return ns && !function_is_in_pool_runtime(stack->path) && spins(stack->path, SPIN_LOCK_NAMES)
+               ? ns
+               : 0;
 }
 
 uint64_t stack_collecting_ns(const struct sampled_stack *stack, const void *context)
@@ -28,16 +44,10 @@ uint64_t stack_working_ns(const struct sampled_stack *stack, const void *context
 {
     (void)context;
     const uint64_t ns = totals_split(&stack->samples).cpu_ns;
-    if (!ns || pseudo_is_collecting(stack->path->key.name) ||
-        function_is_in_pool_runtime(stack->path))
-        return 0;
-    const struct path *path = stack->path;
-    for (int depth = 0; depth < MAX_SPIN_DEPTH && path != stack->path->task; depth++) {
-        if (is_spin(path))
-            return 0;
-        path = path->key.parent;
-    }
-    return ns;
+    const bool works = ns && !pseudo_is_collecting(stack->path->key.name) &&
+                       !function_is_in_pool_runtime(stack->path) &&
+                       !spins(stack->path, LENGTH(spin_names));
+    return works ? ns : 0;
 }
 
 static const char *name_of(struct site site)

@@ -22,6 +22,8 @@ typedef uint64_t stack_selector(const struct sampled_stack *stack, const void *c
 
 /* Selects the time on a CPU, unless the stack spins for another thread, or collects garbage. */
 stack_selector stack_working_ns;
+/* Selects the time on a CPU in taking a spin lock. */
+stack_selector stack_spinning_ns;
 /* Selects the time on a CPU in Python's garbage collector. */
 stack_selector stack_collecting_ns;
 

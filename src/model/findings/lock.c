@@ -1,5 +1,5 @@
-/* The rule `lock`: a subject waits for a mutex, a read-write lock or a marked lock. */
-#include "model/findings/site.h"
+/* The rule `lock`: a subject waits for a mutex, a read-write lock, a spin lock or a marked lock. */
+#include "model/findings/hot_spots.h"
 #include "model/findings/wait_groups.h"
 #include "model/query/locks.h"
 
@@ -106,6 +106,25 @@ static bool claim_marked(const struct profile *profile, const struct lock *lock,
     return true;
 }
 
+/* A spin lock does not record its holder. */
+static void judge_spinning(const struct profile *profile, const struct rule_subject *subject)
+{
+    hot_spots spots = hot_spots_find(subject, 1, stack_spinning_ns, NULL);
+    const struct hot_spot *const spot = spots.items;
+    if (spots.count && spot->function && spot->samples.sum_ns > subject->sampled.sum_ns / 5 &&
+        samples_are_significant(profile, subject, &spot->samples)) {
+        const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
+        char *const where = hot_spot_describe(spot, true);
+        claim_add(
+            profile, subject,
+            (struct finding){FINDING_LOCK, .advice = ADVICE, .ns = ns, .cause = spot->function},
+            "%s spends %s of its time taking a spin lock in %s", subject->name,
+            subject_percent(subject, ns).text, where);
+        free(where);
+    }
+    hot_spots_free(&spots);
+}
+
 void find_lock(const struct profile *profile)
 {
     static const struct wait_rule rule = {is_for_lock, holder_of, claim_sampled};
@@ -116,9 +135,12 @@ void find_lock(const struct profile *profile)
         VEC_EACH (waiter, &lock->waiters)
             if (claim_marked(profile, lock, waiter))
                 MAP_GET(bool, &explained, waiter->task);
-    VEC_EACH (subject, &profile->subjects)
-        if (!subject->row || !MAP_FIND(bool, &explained, subject->row->path))
-            wait_rule_apply(&rule, profile, subject);
+    VEC_EACH (subject, &profile->subjects) {
+        if (subject->row && MAP_FIND(bool, &explained, subject->row->path))
+            continue;
+        wait_rule_apply(&rule, profile, subject);
+        judge_spinning(profile, subject);
+    }
     locks_free(&locks);
     map_free(&explained);
 }

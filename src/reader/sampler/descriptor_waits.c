@@ -81,7 +81,7 @@ static struct wait on_pipe(const struct sampled_process *process, const char *wo
 }
 
 static struct wait on_socket(const struct sampled_process *process, const char *link,
-                             uint64_t inode)
+                             uint64_t inode, bool is_output)
 {
     static const uint16_t types[] = {[SOCKET_UNKNOWN] = WAIT_ON_SOCKET,
                                      [SOCKET_LISTENING] = WAIT_ON_LISTENER,
@@ -92,7 +92,8 @@ static struct wait on_socket(const struct sampled_process *process, const char *
     if (facts.role == SOCKET_PAIRED)
         return on_pipe(process, "a socket", (struct pipe_end){facts.peer_inode, S_IRUSR});
     return (struct wait){facts.role ? intern(process, facts.address) : NULL,
-                         .type = types[facts.role]};
+                         .type = facts.is_subscription && !is_output ? WAIT_ON_EVENTS
+                                                                     : types[facts.role]};
 }
 
 /* Input from a terminal, a device or a FIFO is new work, so it does not count as file I/O. */
@@ -121,7 +122,7 @@ struct wait wait_on_descriptor(struct sampled_process *process, int fd, bool is_
     if (*target == '/')
         wait = on_path(process, link.text, target, is_output);
     else if (text_starts_with(target, "socket:"))
-        wait = on_socket(process, link.text, inode);
+        wait = on_socket(process, link.text, inode, is_output);
     else if (text_starts_with(target, "pipe:"))
         wait = on_pipe(process, "a pipe", (struct pipe_end){inode, is_output ? S_IRUSR : S_IWUSR});
     else if (strcmp(target, "anon_inode:[eventfd]") == 0)

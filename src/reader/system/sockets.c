@@ -1,18 +1,15 @@
 #include "reader/system/sockets.h"
 
 #include <arpa/inet.h>
-#include <linux/netlink.h>
-#include <linux/rtnetlink.h>
-#include <linux/sock_diag.h>
-#include <linux/unix_diag.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
 #include "reader/system/procfs.h"
+#include "reader/system/sock_diag.h"
 
 enum { MAX_CACHED = 1 << 16, FIRST_EPHEMERAL_PORT = 32768, HEX_DIGITS_PER_WORD = 8 };
+enum { RECHECK_NS = 50000000 };
 
 struct endpoint {
     struct in6_addr host;
@@ -38,6 +35,16 @@ static void set_address(struct socket_facts *facts, const struct endpoint *end)
     inet_ntop(is_v4 ? AF_INET : AF_INET6, &end->host.s6_addr32[is_mapped ? 3 : 0], host,
               sizeof host);
     snprintf(facts->address, sizeof facts->address, is_v4 ? "%s:%u" : "[%s]:%u", host, end->port);
+}
+
+static void set_connection(struct socket_facts *facts, const struct endpoint *own,
+                           const struct endpoint *peer)
+{
+    facts->family = own->words == 1 ? AF_INET : AF_INET6;
+    facts->id = (struct inet_diag_sockid){htons((uint16_t)own->port), htons((uint16_t)peer->port),
+                                          .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}};
+    memcpy(facts->id.idiag_src, &own->host, sizeof own->host);
+    memcpy(facts->id.idiag_dst, &peer->host, sizeof peer->host);
 }
 
 /*
@@ -72,74 +79,10 @@ void sockets_add_table(struct socket_cache *cache, const char *text, bool is_udp
                       : is_accepted && !is_udp ? SOCKET_ACCEPTED
                                                : SOCKET_CONNECTED;
         set_address(facts, facts->role == SOCKET_CONNECTED ? &peer : &own);
+        if (facts->role == SOCKET_CONNECTED && !is_udp)
+            set_connection(facts, &own, &peer);
     }
     map_free(&listening_ports);
-}
-
-static void take_unix_attribute(struct socket_facts *facts, struct rtattr *attribute)
-{
-    const char *const data = RTA_DATA(attribute);
-    const int size = (int)RTA_PAYLOAD(attribute);
-    uint32_t peer;
-    if (attribute->rta_type == UNIX_DIAG_PEER && size == sizeof peer) {
-        memcpy(&peer, data, sizeof peer);
-        facts->peer_inode = peer;
-    } else if (attribute->rta_type == UNIX_DIAG_NAME && size > 0) {
-        /* An abstract name starts with a zero byte, which is shown as "@". */
-        snprintf(facts->address, sizeof facts->address, "%c%.*s", *data ? *data : '@', size - 1,
-                 data + 1);
-    }
-}
-
-/* Only netlink knows the peer of a Unix socket. It sees our own network namespace alone. */
-static struct socket_facts ask_about_unix_socket(int netlink, uint64_t inode)
-{
-    const struct {
-        struct nlmsghdr header;
-        struct unix_diag_req body;
-    } request = {{.nlmsg_len = sizeof request,
-                  .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-                  .nlmsg_flags = NLM_F_REQUEST},
-                 {.sdiag_family = AF_UNIX,
-                  .udiag_ino = (uint32_t)inode,
-                  .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER,
-                  .udiag_cookie = {~0U, ~0U}}};
-    struct {
-        struct nlmsghdr header;
-        struct unix_diag_msg body;
-        struct rtattr attributes[128];
-    } reply;
-    struct socket_facts facts = {0};
-    ssize_t left = send(netlink, &request, sizeof request, 0) < 0
-                       ? -1
-                       : recv(netlink, &reply, sizeof reply, MSG_DONTWAIT);
-    left -= (ssize_t)(sizeof reply.header + sizeof reply.body);
-    if (left < 0 || reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
-        return facts;
-    for (struct rtattr *each = reply.attributes; RTA_OK(each, left); each = RTA_NEXT(each, left))
-        take_unix_attribute(&facts, each);
-    facts.role = !*facts.address    ? SOCKET_PAIRED
-                 : facts.peer_inode ? SOCKET_ACCEPTED
-                                    : SOCKET_LISTENING;
-    return facts;
-}
-
-/* An accepted socket has its listener's name, and the one that connected to it has none. */
-static struct socket_facts find_unix_socket(uint64_t inode)
-{
-    const int netlink = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    if (netlink < 0)
-        return (struct socket_facts){0};
-    struct socket_facts facts = ask_about_unix_socket(netlink, inode);
-    if (facts.role == SOCKET_PAIRED) {
-        const struct socket_facts peer = ask_about_unix_socket(netlink, facts.peer_inode);
-        if (peer.role != SOCKET_PAIRED) {
-            facts = peer;
-            facts.role = peer.role == SOCKET_UNKNOWN ? SOCKET_UNKNOWN : SOCKET_CONNECTED;
-        }
-    }
-    close(netlink);
-    return facts;
 }
 
 static void look_up(struct socket_cache *cache, pid_t pid, const char *link, uint64_t inode)
@@ -154,7 +97,7 @@ static void look_up(struct socket_cache *cache, pid_t pid, const char *link, uin
         sockets_add_table(cache, table.items, is_udp);
         vec_free(&table);
     } else if (strncmp(protocol, "UNIX", 4) == 0) {
-        *MAP_GET(struct socket_facts, &cache->by_inode, inode) = find_unix_socket(inode);
+        *MAP_GET(struct socket_facts, &cache->by_inode, inode) = sock_diag_unix(inode);
     } else if (*protocol) {
         MAP_GET(struct socket_facts, &cache->by_inode, inode);
     }
@@ -171,6 +114,10 @@ struct socket_facts sockets_find(struct socket_cache *cache, pid_t pid, const ch
         look_up(cache, pid, link, inode);
         time_budget_end(&cache->budget, begun);
     }
-    const struct socket_facts *const found = MAP_FIND(struct socket_facts, &cache->by_inode, inode);
+    struct socket_facts *const found = MAP_FIND(struct socket_facts, &cache->by_inode, inode);
+    if (found && found->family && timebase_now() > found->recheck_ns) {
+        found->is_subscription = sock_diag_is_subscription(found);
+        found->recheck_ns = timebase_now() + RECHECK_NS;
+    }
     return found ? *found : (struct socket_facts){0};
 }

@@ -3,22 +3,9 @@
 
 #include <sys/types.h>
 
+#include "reader/system/socket_facts.h"
 #include "reader/system/time_budget.h"
 #include "util/map.h"
-
-enum socket_role {
-    SOCKET_UNKNOWN,
-    SOCKET_LISTENING, /* or it takes datagrams from anyone */
-    SOCKET_ACCEPTED,
-    SOCKET_CONNECTED,
-    SOCKET_PAIRED,
-};
-
-struct socket_facts {
-    enum socket_role role;
-    char address[112];   /* the peer's if it is SOCKET_CONNECTED, and otherwise its own */
-    uint64_t peer_inode; /* only if it is SOCKET_PAIRED */
-};
 
 /* All zeros is empty. */
 struct socket_cache {

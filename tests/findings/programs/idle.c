@@ -101,6 +101,26 @@ static void requests(void)
     }
 }
 
+static STEP void *subscriber(void *unused)
+{
+    name_thread("subscriber");
+    send_byte(direct.connected);
+    for (;;)
+        IN_TASK("next message", receive_byte(direct.connected));
+    return unused;
+}
+
+static void subscription(void)
+{
+    direct = connect_to_self();
+    start(subscriber, NULL);
+    FOR_WALL_MS(2 * SCENE_MS)
+    {
+        usleep(20000);
+        send_byte(direct.accepted);
+    }
+}
+
 int main(int argc, char **argv)
 {
     char *const suffix = argc > 1 ? strstr(argv[1], "_unmarked") : NULL;
@@ -111,6 +131,7 @@ int main(int argc, char **argv)
     {                           \
 #name, name, !is_marked \
     }
-    const struct scene scenes[] = {SCENE(light_load), SCENE(beside_busy_thread), SCENE(requests)};
+    const struct scene scenes[] = {SCENE(light_load), SCENE(beside_busy_thread), SCENE(requests),
+                                   SCENE(subscription)};
     return PLAY(scenes);
 }

@@ -58,6 +58,35 @@ static void rwlock(void)
     keep_looking_up(SCENE_MS, true);
 }
 
+static pthread_spinlock_t table_spin_lock;
+
+static STEP void *spinning_janitor(void *unused)
+{
+    name_thread("janitor");
+    for (;; usleep(8000))
+        IN_TASK("compact table", pthread_spin_lock(&table_spin_lock); compact();
+                pthread_spin_unlock(&table_spin_lock));
+    return unused;
+}
+
+static STEP void count_hit(void)
+{
+    pthread_spin_lock(&table_spin_lock);
+    pthread_spin_unlock(&table_spin_lock);
+    SPIN(1);
+}
+
+static void spinning(void)
+{
+    pthread_spin_init(&table_spin_lock, PTHREAD_PROCESS_PRIVATE);
+    start(spinning_janitor, NULL);
+    FOR_WALL_MS(2 * SCENE_MS)
+    {
+        IN_TASK("query", decoy_step(); count_hit());
+        usleep(3000);
+    }
+}
+
 static struct job_queue batches = EMPTY_QUEUE;
 
 static STEP void resize_image(void)
@@ -270,6 +299,6 @@ int main(int argc, char **argv)
                                    SCENE(worker_process), SCENE(file),         SCENE(backend),
                                    SCENE(child),          SCENE(sleeps),       SCENE(short_sleeps),
                                    SCENE(other_process),  SCENE(many_threads), SCENE(event_counter),
-                                   SCENE(poll_as_sleep)};
+                                   SCENE(poll_as_sleep),  SCENE(spinning)};
     return PLAY(scenes);
 }
