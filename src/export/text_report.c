@@ -29,7 +29,7 @@ static void put_thread(FILE *out, const struct activity *activity)
         textout_print(out, " on %s", object);
     free(object);
     if (holder)
-        textout_print(out, " for a mutex %s", holder);
+        textout_print(out, " for a lock %s", holder);
     fputc('\n', out);
     free(holder);
 }

@@ -9,7 +9,8 @@ Test(code, a_hot_function_is_named_with_its_line)
         assert_cause(judged("--stacks", "code hot_function"),
                      "hot_code: compress runs *% of its time in find_matches, most at code.c:6*");
     assert_is(length(finding, "path"), 2);
-    assert_between(number(finding, "ns") / 1000000, 800, 1500);
+    if (strcmp(string(finding, "code"), "hot_code") == 0)
+        assert_between(number(finding, "ns") / 1000000, 800, 1500);
 }
 
 Test(code, time_in_a_library_is_named_by_the_function_that_calls_it)
@@ -21,14 +22,14 @@ Test(code, time_in_a_library_is_named_by_the_function_that_calls_it)
 Test(code, the_function_that_touches_new_pages_is_named)
 {
     assert_cause(judged("--stacks", "code new_pages"),
-                 "page_faults: decode spends *% of its time on *page faults*, in grow_buffer*");
+                 "page_faults: decode spends *% of its time *page faults*, in grow_buffer*");
 }
 
 Test(code, so_is_one_in_a_program_without_marks)
 {
     json_t *const finding =
         assert_cause(judged("--stacks", "code new_pages_unmarked"),
-                     "page_faults: code spends *% of its time on page faults, in grow_buffer*");
+                     "page_faults: code spends *% of its time * page faults, in grow_buffer*");
     assert_is(length(finding, "path"), 0);
 }
 

@@ -48,6 +48,12 @@ Test(shapes, a_deadlock_names_its_threads_and_not_their_victim)
                  "deadlock: *er in *o* and *er in *o* are deadlocked: *");
 }
 
+Test(shapes, a_deadlock_may_go_through_a_read_write_lock)
+{
+    assert_cause(judged_when("deadlock", "shapes mixed_deadlock"),
+                 "deadlock: *indexer* are deadlocked: *");
+}
+
 Test(shapes, a_stuck_task_is_named_with_its_function)
 {
     assert_cause(judged_when("stuck", "shapes lost_reply"),

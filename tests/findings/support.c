@@ -31,14 +31,14 @@ static const char *line_of(json_t *finding)
     return text("%s: %s", string(finding, "code"), string(finding, "message"));
 }
 
-static bool matches(const char *pattern, json_t *finding)
+static bool matches(const char *pattern, const char *line)
 {
-    return pattern && fnmatch(pattern, line_of(finding), 0) == 0;
+    return pattern && fnmatch(pattern, line, 0) == 0;
 }
 
-static bool matches_any(const char *const *patterns, json_t *finding)
+static bool matches_any(const char *const *patterns, const char *line)
 {
-    while (*patterns && !matches(*patterns, finding))
+    while (*patterns && !matches(*patterns, line))
         patterns++;
     return *patterns != NULL;
 }
@@ -53,11 +53,15 @@ json_t *check_findings(json_t *document, const char *const *patterns)
     json_t *cause = NULL;
     for (size_t i = 0, rank = 0; i < length(document, "findings"); i++) {
         json_t *const finding = element(document, "findings", i);
-        if (!wants_starved && matches("starved: *", finding))
-            continue;
-        cr_assert(!matches("*decoy*", finding), "a decoy is blamed:%s", all);
-        cr_assert(matches_any(patterns, finding), "finding %zu is not expected:%s", i + 1, all);
-        if (++rank <= 2 && !cause && matches(patterns[0], finding))
+        const char *line = line_of(finding);
+        if (!wants_starved && matches("starved: *", line)) {
+            if (!matches("*; * runs *", line))
+                continue;
+            line = text("hot_code:%s", strchr(line, ';') + 1);
+        }
+        cr_assert(!matches("*decoy*", line), "a decoy is blamed:%s", all);
+        cr_assert(matches_any(patterns, line), "finding %zu is not expected:%s", i + 1, all);
+        if (++rank <= 2 && !cause && matches(patterns[0], line))
             cause = finding;
     }
     cr_assert(cause || !patterns[0], "\"%s\" is neither first nor second:%s", patterns[0], all);

@@ -14,7 +14,7 @@ json_t *judged_when(const char *code, const char *program_and_scene);
  * some pattern, and none may name a decoy.
  *
  * On a loaded machine any scene can be starved. So a finding of that is passed over, unless the
- * first pattern asks for one.
+ * first pattern asks for one. The hot code that it may end with counts as a finding of its own.
  */
 #define assert_cause(document, ...) check_findings(document, (const char *[]){__VA_ARGS__, NULL})
 #define assert_no_findings(document) check_findings(document, (const char *[]){NULL})

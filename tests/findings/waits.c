@@ -39,6 +39,13 @@ Test(waits, a_thread_that_spins_for_a_lock_is_not_called_hot_code)
                  "hot_code: compact table *");
 }
 
+Test(waits, a_reader_that_keeps_a_writer_out_is_found_by_when_it_runs)
+{
+    assert_cause(judged("--stacks", "waits long_reader"),
+                 "lock: update waits * for a read-write lock, while exporter is in export*",
+                 "hot_code: export *");
+}
+
 Test(waits, a_consumer_is_not_idle_while_its_producer_is_always_busy)
 {
     json_t *const document = judged("--stacks", "waits producer");

@@ -128,7 +128,7 @@ TEST_AT_BOTH_SIZES(why, a_waiter_names_the_holder_and_shows_its_stack_now)
     pane_start(size, "itt-top -d 100ms");
     expect("hold");
     after("2", "WAITS FOR(.*\n)+.* plain .* main .* wait");
-    after("/ p l a i n Enter", "^ waits for a mutex held by main \\([0-9]+\\), in hold");
+    after("/ p l a i n Enter", "^ waits for a lock held by main \\([0-9]+\\), in hold");
     after("y", "^ Why › plain(.*\n)+.*now in wait, for .*\n.*held by main");
     expect("─ wait_for_lock waits.c:[0-9]+");
     after("Escape", "CURRENT TASK");

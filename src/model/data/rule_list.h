@@ -7,7 +7,7 @@
 /* X(NAME, its code in reports, its enum loss_kind, what it means and what to do) */
 /* clang-format off */
 #define RULE_LIST(X) \
-    X(DEADLOCK, deadlock, LOSS_NONE, "Take the mutexes in one order everywhere.") \
+    X(DEADLOCK, deadlock, LOSS_NONE, "Take the locks in one order everywhere.") \
     X(STARVED, starved, LOSS_NONE, \
       "Give it more CPUs or a higher priority, or run fewer busy threads beside it.") \
     X(STUCK, stuck, LOSS_NONE, "Look at its stack. Give a wait a timeout, or a loop a limit.") \

@@ -209,12 +209,7 @@ static bool waits_for_work(const struct profile *profile, struct stack_sum stack
 {
     const struct thread_time *const thread =
         wait_survey_thread(profile->waits, process_thread(profile->process, stack.thread));
-    const struct task_time *const time =
-        thread ? MAP_FIND(struct task_time, &thread->tasks, stack.stack->task) : NULL;
-    for (size_t i = 0; time && i < time->waits.count; i++)
-        if (time->waits.items[i].stack == stack.stack)
-            return time->waits.items[i].purpose == PURPOSE_WORK;
-    return false;
+    return thread && thread_wait_purpose(thread, stack.stack) == PURPOSE_WORK;
 }
 
 bool excess_is_proven(const struct profile *profile, const struct excess *excess)

@@ -127,7 +127,8 @@ static void claim_group(const struct profile *profile, const struct group_sum *g
                                                                                     : group->value},
               "%s with %s%s%s takes %.*f times as long as the rest%s%s", group->subject->name,
               group->key, *group->key ? "=" : "", group->value, ratio < 9.95, ratio,
-              has_cause ? ", " : "", has_cause ? excess.words : "");
+              has_cause ? ", " : "", has_cause ? excess.words : "")
+        ->group_cause = has_cause ? excess.cause : NULL;
     free(excess.words);
 }
 

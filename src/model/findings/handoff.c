@@ -1,6 +1,6 @@
 /*
  * The rule `handoff`: a subject waits on a condition, a barrier, a join or a pipe, for a thread
- * that is always busy. The survey of waits finds that thread, in this process or another.
+ * that is busy meanwhile. The survey of waits finds that thread, in this process or another.
  */
 #include <math.h>
 
@@ -110,33 +110,38 @@ static bool is_minority(const struct rule_subject *subject)
     return lead_ns < 0;
 }
 
-/*
- * A helper such as a logger takes what a busy thread gives it, and holds nothing up. With marks, a
- * task that ends as often as the busy one is taken for its consumer, however little it does.
- */
-static bool is_helper(const struct thread_time *consumer, const struct rule_subject *subject,
-                      const struct rule_subject *work)
+static bool is_main_thread(const struct thread_time *thread)
 {
+    return thread->thread->state.tid == thread->process->identity.pid;
+}
+
+/*
+ * A helper such as a logger does almost nothing with what a busy thread gives it, and holds nothing
+ * up. But a task that ends as often as that of a background thread is taken for its consumer.
+ */
+static bool is_helper(const struct task_time *waiter, const struct thread_time *producer,
+                      const struct rule_subject *subject, const struct rule_subject *work)
+{
+    const struct thread_time *const consumer = waiter->owner;
+    if (is_main_thread(consumer) || (waiter->task && !is_main_thread(producer) &&
+                                     (!work || !work->row || keeps_pace(work, subject))))
+        return false;
     uint64_t waiting_ns = 0;
     MAP_EACH (const struct task_time, time, &consumer->tasks) {
-        if (time->task && (!work || !work->row || keeps_pace(work, subject)))
-            return false;
         waiting_ns += time->ready_ns + time->unseen_ns;
         VEC_EACH (each, &time->waits)
             waiting_ns +=
                 wait_is_for_handoff(&each->wait) || wait_is_for_lock(&each->wait) ? each->ns : 0;
     }
-    return consumer->thread->state.tid != consumer->process->identity.pid &&
-           waiting_ns > consumer->all_ns / 50 * 49;
+    return waiting_ns > consumer->all_ns / 15 * 14;
 }
 
 /* Python's queues and loaders start threads of their own, which wait with no code of the user's. */
 static bool is_library_thread(const struct wait_group *group)
 {
-    const struct thread_time *const owner = group->time->owner;
     const struct path *const function = stack_site(group->main->stack).function;
-    return !group->time->task && owner->thread->state.tid != owner->process->identity.pid &&
-           function && source_is_python_library(function->source);
+    return !group->time->task && !is_main_thread(group->time->owner) && function &&
+           source_is_python_library(function->source);
 }
 
 /* All workers of a Python program have a thread called MainThread, so the process says more. */
@@ -168,24 +173,29 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     if (wait->type != WAIT_ON_JOIN)
         producer = disambiguate(profile, subject, producer);
     const struct rule_subject *const work = thread_main_subject(profile, producer);
-    if (!producer || work == subject || group->ns < subject->total_ns / 4 ||
-        joins_parallel_work(group, work) || is_usual_skew(subject, group) ||
-        is_helper(group->time->owner, subject, work) || is_minority(subject) ||
-        is_library_thread(group))
+    /* The threads at a barrier run the same code, while those of a pool only wake each other. */
+    if (!producer || (work == subject && wait->type != WAIT_ON_BARRIER) ||
+        group->ns < subject->total_ns / 4 || joins_parallel_work(group, work) ||
+        is_usual_skew(subject, group) || is_helper(group->time, producer, subject, work) ||
+        is_minority(subject) || is_library_thread(group))
         return;
 
     const struct path *const task = producer->main_time->task;
-    const char *const activity = task ? task->title : work ? subject_main_function(work) : NULL;
+    const char *const activity = task && work != subject ? task->title
+                                 : work                  ? subject_main_function(work)
+                                                         : NULL;
     struct claim *const claim = claim_add(
         profile, subject,
         (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = group->ns, .cause = activity},
         "%s waits %s of its time %s, while %s", subject->name,
         subject_percent(subject, group->ns).text, object_of(wait).text,
-        name_of(profile, producer, work));
+        work == subject ? producer->thread->state.name : name_of(profile, producer, work));
     if (producer->process != profile->process)
         xappendf(&claim->finding.message, " (PID %d)", producer->process->identity.pid);
-    xappendf(&claim->finding.message, " is busy%s%s", activity ? " in " : "",
-             activity ? activity : "");
+    const bool is_held_up =
+        task_time_waits_ns(producer->main_time, PURPOSE_ANSWER) > producer->main_time->all_ns / 2;
+    xappendf(&claim->finding.message, " is %s%s%s", is_held_up ? "held up" : "busy",
+             activity ? " in " : "", activity ? activity : "");
     claim->culprit = work;
 }
 

@@ -57,9 +57,9 @@ static void claim_cycle(const struct profile *profile, const struct thread_state
                                .thread = process_thread(profile->process, first->id),
                                .evidence.type = EVIDENCE_THREADS},
               "%s %s", text,
-              count == 1   ? "is deadlocked: it waits for a mutex that it holds"
-              : count == 2 ? "are deadlocked: each waits for a mutex that the other holds"
-                           : "are deadlocked: each waits for a mutex that the next holds")
+              count == 1   ? "is deadlocked: it waits for a lock that it holds"
+              : count == 2 ? "are deadlocked: each waits for a lock that the other holds"
+                           : "are deadlocked: each waits for a lock that the next holds")
         ->warning_count = 1;
     free(text);
 }
@@ -120,7 +120,7 @@ static void append_state(char **text, const struct profile *profile, const struc
     const struct thread_state *const holder = thread_mutex_holder(threads_of(profile), thread);
     const struct site site = thread->stack ? stack_site(thread->stack) : (struct site){0};
     if (holder) {
-        xappendf(text, "; it waits for a mutex held by ");
+        xappendf(text, "; it waits for a lock held by ");
         append_thread(text, profile, holder);
     } else if (site.function) {
         const bool is_running = open_task_mostly_runs(task, thread);

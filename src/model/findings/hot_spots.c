@@ -25,13 +25,9 @@ static bool spins(const struct path *stack, size_t count)
     return false;
 }
 
-uint64_t stack_spinning_ns(const struct sampled_stack *stack, const void *context)
+bool stack_takes_spin_lock(const struct path *stack)
 {
-    (void)context;
-    const uint64_t ns = totals_split(&stack->samples).cpu_ns;
-    return ns && !function_is_in_pool_runtime(stack->path) && spins(stack->path, SPIN_LOCK_NAMES)
-               ? ns
-               : 0;
+    return !function_is_in_pool_runtime(stack) && spins(stack, SPIN_LOCK_NAMES);
 }
 
 uint64_t stack_collecting_ns(const struct sampled_stack *stack, const void *context)

@@ -22,10 +22,10 @@ typedef uint64_t stack_selector(const struct sampled_stack *stack, const void *c
 
 /* Selects the time on a CPU, unless the stack spins for another thread, or collects garbage. */
 stack_selector stack_working_ns;
-/* Selects the time on a CPU in taking a spin lock. */
-stack_selector stack_spinning_ns;
 /* Selects the time on a CPU in Python's garbage collector. */
 stack_selector stack_collecting_ns;
+
+bool stack_takes_spin_lock(const struct path *stack);
 
 /* Over the stacks of `count` subjects in a row. The largest come first. */
 hot_spots hot_spots_find(const struct rule_subject *subjects, size_t count, stack_selector *select,

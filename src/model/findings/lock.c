@@ -1,4 +1,5 @@
 /* The rule `lock`: a subject waits for a mutex, a read-write lock, a spin lock or a marked lock. */
+#include "model/findings/holder.h"
 #include "model/findings/hot_spots.h"
 #include "model/findings/wait_groups.h"
 #include "model/query/locks.h"
@@ -57,6 +58,12 @@ static void append_holder(const struct profile *profile, struct claim *claim,
         xappendf(&claim->finding.message, " in %s", wait->detail);
 }
 
+static bool is_blocked_on_lock(const struct stack_sample *sample, const void *context)
+{
+    (void)context;
+    return wait_is_for_lock(stack_wait(sample->stack));
+}
+
 static void claim_sampled(const struct profile *profile, const struct rule_subject *subject,
                           const struct wait_group *group)
 {
@@ -67,17 +74,28 @@ static void claim_sampled(const struct profile *profile, const struct rule_subje
         stack ? "%s waits %s of its time for a %s"
               : "%s is blocked for %s of its time, and was seen waiting for a %s",
         subject->name, subject_percent(subject, group->ns).text,
-        wait->type == WAIT_ON_MUTEX ? "mutex" : "read-write lock");
+        !stack                        ? "lock"
+        : wait->type == WAIT_ON_MUTEX ? "mutex"
+                                      : "read-write lock");
     if (group->cause && wait->object) {
         claim->culprit = holder_subject(profile, wait);
         claim->finding.cause = wait->detail ? wait->detail : wait->object;
         append_holder(profile, claim, group);
+    } else if (stack) {
+        claim_infer_holder(profile, claim, is_blocked_on_lock);
     }
     const struct path *const function = stack ? stack_site(stack).function : NULL;
-    if (function && (!subject->row || !group->cause))
+    if (function && (!subject->row || !(group->cause || claim->culprit)))
         xappendf(&claim->finding.message, "; %s takes the lock in %s", subject->name,
                  function->key.name);
     claim->stacks_would = stack ? NULL : "say more";
+}
+
+/* Null unless the subject, which may be null, was sampled on just one thread. */
+static const struct thread *only_thread(const struct rule_subject *subject)
+{
+    const bool has_one = subject && subject->stacks.count && subject->times.count == 1;
+    return has_one ? subject->times.items[0]->owner->thread : NULL;
 }
 
 /* Returns whether it made a claim. A marked wait with no holder may be a runtime's idle worker. */
@@ -101,26 +119,42 @@ static bool claim_marked(const struct profile *profile, const struct lock *lock,
                   subject_percent(subject, waiter->ns).text, lock->title);
     if (is_named) {
         claim->culprit = profile_task(profile, holder->task);
-        xappendf(&claim->finding.message, ", which %s holds", holder->task->title);
+        const struct thread *const thread = only_thread(claim->culprit);
+        if (thread)
+            xappendf(&claim->finding.message, ", which %s holds in %s",
+                     profile_thread_name(profile, thread), holder->task->title);
+        else
+            xappendf(&claim->finding.message, ", which %s holds", holder->task->title);
     }
     return true;
 }
 
-/* A spin lock does not record its holder. */
+static bool is_spinning(const struct stack_sample *sample, const void *context)
+{
+    (void)context;
+    return stack_takes_spin_lock(sample->stack);
+}
+
+static uint64_t spinning_ns(const struct sampled_stack *stack, const void *context)
+{
+    (void)context;
+    const uint64_t ns = totals_split(&stack->samples).cpu_ns;
+    return ns && stack_takes_spin_lock(stack->path) ? ns : 0;
+}
+
 static void judge_spinning(const struct profile *profile, const struct rule_subject *subject)
 {
-    hot_spots spots = hot_spots_find(subject, 1, stack_spinning_ns, NULL);
+    hot_spots spots = hot_spots_find(subject, 1, spinning_ns, NULL);
     const struct hot_spot *const spot = spots.items;
     if (spots.count && spot->function && spot->samples.sum_ns > subject->sampled.sum_ns / 5 &&
         samples_are_significant(profile, subject, &spot->samples)) {
         const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
-        char *const where = hot_spot_describe(spot, true);
-        claim_add(
+        struct claim *const claim = claim_add(
             profile, subject,
             (struct finding){FINDING_LOCK, .advice = ADVICE, .ns = ns, .cause = spot->function},
             "%s spends %s of its time taking a spin lock in %s", subject->name,
-            subject_percent(subject, ns).text, where);
-        free(where);
+            subject_percent(subject, ns).text, spot->function);
+        claim_infer_holder(profile, claim, is_spinning);
     }
     hot_spots_free(&spots);
 }

@@ -48,7 +48,7 @@ static bool are_nested(const struct finding *a, const struct finding *b)
 static bool repeats(const struct claim *a, const struct claim *b)
 {
     const struct finding *const x = &a->finding, *const y = &b->finding;
-    if (x->code != y->code)
+    if (x->code != y->code || a->only_explains != b->only_explains)
         return false;
     if ((a->culprit && a->culprit == b->culprit) || x->code == FINDING_STARVED)
         return true;
@@ -138,6 +138,17 @@ static void join_culprit(struct claim *victim, const claim_list *claims)
     }
 }
 
+/* A slow group's instances are also the slowest of their task, and may make all of some wait. */
+static bool is_due_to_group(const struct claim *claim, const struct claim *group)
+{
+    const struct finding *const a = &claim->finding, *const b = &group->finding;
+    if (a->process != b->process || !are_nested(a, b) || a->ns > b->ns / 2 * 3)
+        return false;
+    if (a->cause && group->group_cause)
+        return a->code != FINDING_LOCK && strcmp(a->cause, group->group_cause) == 0;
+    return a->code == FINDING_TAIL && a->ns > b->ns / 2;
+}
+
 /*
  * Whether a claim says all that one of a later code does. A small tail says little of the other
  * instances, and a small claim of any code does not say what a handoff holds up.
@@ -149,9 +160,32 @@ static bool covers(const struct claim *claim, const struct claim *other)
         return false;
     if (claim->culprit && claim->culprit == other->culprit && claim->subject == other->subject)
         return true;
+    if (a->code == FINDING_GROUP && is_due_to_group(other, claim))
+        return true;
     const bool is_small = !is_urgent(claim) && claim->rank_ns <= other->rank_ns / 3;
     return has_same_cause(a, b) &&
            !(is_small && (a->code == FINDING_TAIL || b->code == FINDING_HANDOFF));
+}
+
+/* How many times its running time a task must wait, for its code to be of no account. Or zero. */
+static double victim_ratio(const struct claim *wait)
+{
+    const enum finding_code code = wait->finding.code;
+    if (code == FINDING_STARVED)
+        return wait->culprit ? 0.75 : 0;
+    if (code == FINDING_LOCK || code == FINDING_GIL || code == FINDING_HANDOFF)
+        return 1;
+    return code >= FINDING_FILE && code <= FINDING_SLEEP ? 2 : 0;
+}
+
+/* A task that mostly waits is not slow code, though it may be what another task waits for. */
+static void spare_victim(const struct claim *wait, const claim_list *claims)
+{
+    const double ratio = victim_ratio(wait);
+    VEC_EACH (claim, claims)
+        claim->only_explains |= ratio > 0 && claim->finding.code == FINDING_HOT_CODE &&
+                                claim->subject == wait->subject &&
+                                (double)wait->finding.ns >= ratio * (double)claim->finding.ns;
 }
 
 void claims_merge(claim_list *claims)
@@ -163,6 +197,8 @@ void claims_merge(claim_list *claims)
         free(vec_last(claims)->finding.message);
 
     VEC_EACH (claim, claims)
+        spare_victim(claim, claims);
+    VEC_EACH (claim, claims)
         if (!is_dropped(claim))
             merge_repeats(claim, claims->items + claims->count);
     /* From the last code back, so that a chain of waits is joined from its far end. */
@@ -170,6 +206,9 @@ void claims_merge(claim_list *claims)
         VEC_EACH (claim, claims)
             if (claim->finding.code == code && !is_dropped(claim))
                 join_culprit(claim, claims);
+    VEC_EACH (claim, claims)
+        if (claim->only_explains)
+            drop(claim, claim);
     VEC_EACH (claim, claims)
         VEC_EACH (other, claims)
             if (!is_dropped(claim) && !is_dropped(other) && covers(claim, other))

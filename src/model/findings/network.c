@@ -3,20 +3,22 @@
 
 #define ADVICE "Look at that peer, or make fewer round trips: batch, cache or overlap the requests."
 
-/* In a program with marks, an unmarked client is likely to be there only to drive it. */
 static bool is_on_network(const struct task_time *time, const struct observed_wait *seen)
 {
-    return seen->wait.type >= WAIT_ON_PEER && seen->wait.type <= WAIT_ON_SOCKET &&
-           (time->task || !map_count(&time->owner->process->all_threads->tasks));
+    (void)time;
+    return seen->wait.type >= WAIT_ON_PEER && seen->wait.type <= WAIT_ON_SOCKET;
 }
 
 static void claim_peer(const struct profile *profile, const struct rule_subject *subject,
                        const struct wait_group *group)
 {
     char *const peer = group->cause ? wait_describe(&group->main->wait) : xstrcopy("the network");
-    claim_wait_on(profile, subject, group,
-                  (struct finding){FINDING_NETWORK, .advice = ADVICE, .cause = group->cause}, peer,
-                  "name the peer");
+    struct claim *const claim =
+        claim_wait_on(profile, subject, group,
+                      (struct finding){FINDING_NETWORK, .advice = ADVICE, .cause = group->cause},
+                      peer, "name the peer");
+    /* In a program with marks, an unmarked client is likely to be there only to drive it. */
+    claim->only_explains = !subject->row && map_count(&profile->process->all_threads->tasks);
     free(peer);
 }
 

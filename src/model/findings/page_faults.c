@@ -1,4 +1,5 @@
 /* The rule `page_faults`: much of the running time goes to touching pages that are new. */
+#include "model/data/pseudo.h"
 #include "model/findings/hot_spots.h"
 #include "model/findings/rule.h"
 
@@ -33,6 +34,20 @@ static bool faults_matter_in(const struct rule_subject *subject, const struct ho
     return faults->samples.sum_ns >= running_ns / 4;
 }
 
+/*
+ * Where the kernel may not be sampled, each fault counts only as long as the cheapest takes. The
+ * rest of its cost is then in the kernel's time without a stack, unless that is far too much.
+ */
+static struct totals rest_of_cost(const struct rule_subject *subject, const struct hot_spot *faults)
+{
+    struct totals rest = {0};
+    VEC_EACH (stack, &subject->stacks)
+        if (strcmp(stack->path->key.name, STACK_IN_KERNEL) == 0)
+            totals_add(&rest, &stack->samples);
+    const uint64_t ns = faults->samples.sum_ns;
+    return rest.sum_ns > ns / 4 && rest.sum_ns < 3 * ns ? rest : (struct totals){0};
+}
+
 static void judge_stacks(const struct profile *profile, const struct rule_subject *subject)
 {
     hot_spots spots = hot_spots_find(subject, 1, in_faults_ns, NULL);
@@ -40,16 +55,18 @@ static void judge_stacks(const struct profile *profile, const struct rule_subjec
     if (spots.count && spot->function &&
         samples_are_significant(profile, subject, &spot->samples) &&
         faults_matter_in(subject, spot)) {
-        const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
+        const struct totals rest = rest_of_cost(subject, spot);
+        const uint64_t ns =
+            subject_estimate_ns(subject, &spot->samples) + subject_estimate_ns(subject, &rest);
         const bool has_one_source =
             spot->samples.count >= subject->sampled.measures.page_faults / 5 * 4;
         char *const where = hot_spot_describe(spot, true);
         claim_add(profile, subject,
                   (struct finding){FINDING_PAGE_FAULTS, .advice = ADVICE, .ns = ns,
                                    .cause = spot->function},
-                  "%s spends %s of its time on %s, in %s", subject->name,
-                  subject_percent(subject, ns).text, describe_faults(subject, has_one_source).text,
-                  where);
+                  "%s spends %s of its time %s %s, in %s", subject->name,
+                  subject_percent(subject, ns).text, rest.count ? "in the kernel, with" : "on",
+                  describe_faults(subject, has_one_source).text, where);
         free(where);
     }
     hot_spots_free(&spots);

@@ -14,12 +14,21 @@
 
 static const double full_share = 0.85;
 
+/* An overlapped part with none of its own runs no code. It may be a mark for the time in a queue.
+ */
+static bool only_waits(const struct row *part)
+{
+    return part && !path_kind(part->path)->nests && !part->first_child;
+}
+
 /* Parts may overlap or outlast the request, so the true time is at least this. */
-static uint64_t time_between_parts(const struct row *row)
+static uint64_t time_between_parts(const struct row *row, bool with_waiting_parts)
 {
     uint64_t parts_ns = 0, ended_parts_ns = 0;
     bool has_link = false;
     for (const struct row *part = row->first_child; part; part = part->next_sibling) {
+        if (with_waiting_parts && only_waits(part))
+            continue;
         has_link |= part->path->key.linked;
         parts_ns = amount_add(parts_ns, part->total_ns);
         ended_parts_ns = amount_add(ended_parts_ns, part->ended.totals.sum_ns);
@@ -32,11 +41,13 @@ static uint64_t time_between_parts(const struct row *row)
 }
 
 /* Adds each gap between an instance's parts to the part after it. Returns the sum of all gaps. */
-static double add_gaps(struct map *by_part, const struct slow_instance *slow)
+static double add_gaps(const struct table *table, struct map *by_part,
+                       const struct slow_instance *slow)
 {
     VEC(struct slow_span) spans = {0};
     VEC_EACH (span, &slow->spans)
-        if (!span->parent && span->begin_ns < slow->end_ns)
+        if (!span->parent && span->begin_ns < slow->end_ns &&
+            !only_waits(table_find(table, span->path->merged)))
             vec_push(&spans, *span);
     vec_sort_by(part, &spans, part->begin_ns);
     int64_t until_ns = slow->begin_ns;
@@ -62,12 +73,12 @@ static const struct row *find_awaited_part(const struct profile *profile, const 
     double all_ns = 0;
     MAP_EACH (const struct slow_instance, slow, &profile->process->slow.by_id)
         if (slow->path->merged == row->path && slow->spans.count && !slow->spans_missing)
-            all_ns += add_gaps(&by_part, slow);
+            all_ns += add_gaps(&profile->table, &by_part, slow);
 
     *is_guess = all_ns <= 0;
-    const struct row *found = *is_guess ? row->first_child : NULL;
-    for (const struct row *part = row->first_child; part; part = part->next_sibling)
-        if (*MAP_GET(double, &by_part, part->path) > all_ns / 2)
+    const struct row *found = NULL;
+    for (const struct row *part = row->first_child; part && !found; part = part->next_sibling)
+        if (*is_guess ? !only_waits(part) : *MAP_GET(double, &by_part, part->path) > all_ns / 2)
             found = part;
     map_free(&by_part);
     return found;
@@ -174,13 +185,13 @@ void find_queue(const struct profile *profile)
     size_t judged = 0;
     VEC_EACH (subject, &profile->subjects) {
         const struct row *const row = subject->row;
-        const uint64_t ns = row ? time_between_parts(row) : 0;
+        const uint64_t ns = row ? time_between_parts(row, true) : 0;
         if (!row || row->ended.totals.count < MIN_INSTANCES || ns < row->total_ns / 5 ||
             !is_worth_telling(profile, ns) || ++judged > MAX_REQUESTS)
             continue;
         bool is_guess;
         const struct row *const part = find_awaited_part(profile, row, &is_guess);
         if (part && part->path->key.linked && !judge_pool(profile, subject, part, ns) && !is_guess)
-            judge_delay(profile, subject, part, ns);
+            judge_delay(profile, subject, part, time_between_parts(row, false));
     }
 }

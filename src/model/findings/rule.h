@@ -18,7 +18,9 @@ struct claim {
     const struct rule_subject *culprit;
     /* Without stacks: what --stacks would do, such as "name the file". It ends the message. */
     const char *stacks_would;
-    uint64_t rank_ns; /* the most time at stake in any claim that this one stands for */
+    bool only_explains; /* it may join a claim whose culprit it is, but is no finding by itself */
+    const char *group_cause; /* what a slow group does that the rest do not; or null */
+    uint64_t rank_ns;        /* the most time at stake in any claim that this one stands for */
 
     /* If not zero, the claim also raises the warning of its code, with this count. */
     uint64_t warning_count;

@@ -156,6 +156,10 @@ static struct claim *claim_starved(const struct profile *profile,
     claim->is_only_warning = !is_victim(subject, rival) || !is_worth_telling(profile, ns);
     if (wait)
         append_rival(profile, claim, wait);
+    /* Another program's victim is not slow code, so its hot function only ends this sentence. */
+    if (wait && wait->type == WAIT_ON_CPU_PROCESS && !rival &&
+        ns > totals_split(&subject->self).cpu_ns / 4 * 3)
+        claim->culprit = subject;
     return claim;
 }
 

@@ -62,10 +62,11 @@ static void mark_stuck_rows(const struct wait_survey *survey, struct table *tabl
         const struct snapshot *const snapshot = scope_snapshot(survey->window, scope, *process);
         for (size_t i = 0; snapshot && i < snapshot->open.count; i++) {
             const struct open_task *const task = &snapshot->open.items[i];
-            struct row *const row = open_task_is_stuck(survey, task) &&
-                                            scope_has_thread_id(scope, *process, task->thread)
-                                        ? table_find(table, table_row_path(table, task->path))
-                                        : NULL;
+            if (!open_task_is_stuck(survey, task) ||
+                !scope_has_thread_id(scope, *process, task->thread))
+                continue;
+            const struct path *const path = table_row_path(table, task->path);
+            struct row *const row = MAP_FIND(struct row, &table->by_path, path);
             if (row)
                 row->has_stuck_instance = true;
         }

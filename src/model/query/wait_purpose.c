@@ -4,34 +4,10 @@
  * ends it, and whether it comes in the middle of some work.
  */
 #include "model/data/pseudo.h"
-#include "model/query/waits.h"
+#include "model/query/locks.h"
+#include "model/query/producers.h"
+#include "model/query/wait_place.h"
 #include "util/text.h"
-
-/* A wait for a handoff is followed through this many stages of a pipeline. */
-enum { MAX_STAGES = 4 };
-
-/* Where a wait happened. */
-struct wait_place {
-    const struct wait_survey *survey;
-    const struct thread_time *owner;
-    const struct task_time *time;
-};
-
-/* The instances of a task that have ever ended. */
-static struct totals ended_in_life(const struct process *process, const struct path *task)
-{
-    const struct path_stats *const stats =
-        task ? MAP_FIND(struct path_stats, &process->all_threads->tasks, task) : NULL;
-    return stats ? stats->life.totals : (struct totals){0};
-}
-
-/* Whether the wait keeps ending. Where the sampler cannot tell, an ended instance shows it. */
-static bool recurs(const struct wait_place *place, const struct wait *wait)
-{
-    return wait->outcome == OUTCOME_WOKEN ||
-           (wait->outcome == OUTCOME_UNKNOWN &&
-            ended_in_life(place->owner->process, place->time->task).count);
-}
 
 /* Whether the task is a step of another that begins and ends, or usually does more than wait. */
 static bool is_part_of_work(const struct wait_place *place)
@@ -70,16 +46,6 @@ static bool takes_requests(const struct thread_time *owner, bool counts_queues_i
     return ns > owner->all_ns / 20;
 }
 
-/* Outside tasks, the names of its callers are all that tells a retry from a timer. */
-static bool is_called_to_retry(const struct path *stack)
-{
-    for (; stack; stack = stack->key.parent)
-        if (strcasestr(stack->key.name, "retry") || strcasestr(stack->key.name, "backoff") ||
-            strcasestr(stack->key.name, "back_off"))
-            return true;
-    return false;
-}
-
 /* A thread's first function has its loop, so a sleep there comes between rounds of work. */
 static bool is_thread_start(const struct path *function)
 {
@@ -104,33 +70,44 @@ static bool sleeps_until_deadline(const struct path *stack)
     return false;
 }
 
-/* A server that sleeps in its handlers may never get to wait for a request, so names must tell. */
-static bool is_called_to_serve(const struct path *stack)
+static bool name_has(const struct path *path, const char *word)
 {
-    for (; stack && !stack->task && !is_thread_start(stack); stack = stack->key.parent) {
-        const char *const name = stack->key.name;
-        const bool is_loop = strcasestr(name, "requests") || strcasestr(name, "loop") ||
-                             strcasestr(name, "wait") || strcasestr(name, "poll") ||
-                             strcasestr(name, "thread");
-        if ((strcasestr(name, "request") || strcasestr(name, "query")) && !is_loop)
+    return strcasestr(path->key.name, word) != NULL;
+}
+
+/*
+ * In samples, a thread that is always delayed looks just like a timer, since it never gets to wait
+ * for work. Only the names of the callers and tasks beneath its first function can tell them apart.
+ */
+static bool is_named_as_delay(const struct path *path)
+{
+    for (; path && !(path_is_facet(path) && is_thread_start(path)); path = path->key.parent) {
+        const bool is_loop = name_has(path, "requests") || name_has(path, "loop") ||
+                             name_has(path, "wait") || name_has(path, "poll") ||
+                             name_has(path, "thread");
+        if (name_has(path, "retry") || name_has(path, "backoff") || name_has(path, "back_off") ||
+            (!path->task && !is_loop && (name_has(path, "request") || name_has(path, "query"))))
             return true;
     }
     return false;
 }
 
-/* A thread that polls for jobs also sleeps often in one task, but then runs the job in another. */
-static bool sleeps_often_in_each_instance(const struct wait_place *place, const struct wait *wait)
+/* A thread that polls for jobs sleeps in one task, and then runs the job in another. */
+static bool has_other_task(const struct wait_place *place)
 {
     const struct path *const task = place->time->task;
-    const struct totals ended = ended_in_life(place->owner->process, task);
-    const double sleep_ns = 1e3 * wait->id;
-    if (sleep_ns <= 0 || !ended.count ||
-        (double)ended.sum_ns <= 2.5 * sleep_ns * (double)ended.count)
-        return false;
     MAP_EACH (const struct task_time, other, &place->owner->tasks)
-        if (other->task && other->task != task && !other->task->key.parent)
-            return false;
-    return true;
+        if (other->task && other->task != task && other->task->key.parent == task->key.parent)
+            return true;
+    return false;
+}
+
+static bool sleeps_often_in_each_instance(const struct wait_place *place, const struct wait *wait)
+{
+    const struct totals ended = ended_in_life(place->owner->process, place->time->task);
+    const double sleep_ns = 1e3 * wait->id;
+    return sleep_ns > 0 && ended.count &&
+           (double)ended.sum_ns > 2.5 * sleep_ns * (double)ended.count;
 }
 
 /* A periodic thread sleeps between its rounds of work, and a delay comes in the middle of one. */
@@ -138,8 +115,9 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
                            bool thread_takes_requests)
 {
     const struct task_time *const time = place->time;
-    if (thread_takes_requests || is_called_to_retry(seen->stack ? seen->stack : time->task) ||
-        is_called_to_serve(seen->stack))
+    const bool may_poll = time->task && has_other_task(place);
+    if (thread_takes_requests ||
+        (!may_poll && is_named_as_delay(seen->stack ? seen->stack : time->task)))
         return true;
     if (sleeps_until_deadline(seen->stack))
         return false;
@@ -149,7 +127,7 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
     const bool is_pause = !time->holds_lock && time->task && !time->task->key.link &&
                           is_called_by_thread_start(seen->stack);
     return (is_part_of_work(place) && !is_pause) || also_works ||
-           sleeps_often_in_each_instance(place, &seen->wait);
+           (!may_poll && sleeps_often_in_each_instance(place, &seen->wait));
 }
 
 /* A thread that reads the output of one lasting child is no different from one that listens. */
@@ -178,6 +156,8 @@ static bool is_for_answer(const struct wait_place *place, const struct observed_
     const struct wait *const wait = &seen->wait;
     if (wait->is_output || wait_is_for_lock(wait) || wait->type == WAIT_ON_FILE)
         return true;
+    if (wait->type == WAIT_ON_CONDITION)
+        return place->time->takes_marked_lock;
     if (wait->type == WAIT_ON_PEER)
         return recurs(place, wait) ||
                (wait->outcome != OUTCOME_TIMED_OUT && is_part_of_work(place));
@@ -226,102 +206,6 @@ static void classify_thread(const struct wait_survey *survey, struct thread_time
         owner->free_ns += time->unseen_ns;
 }
 
-/* With a process, the id is a tid. Without, it is a PID, which stands for its busiest thread. */
-struct waker_key {
-    const struct process *process;
-    int64_t id;
-};
-
-static void index_saturated_threads(const struct wait_survey *survey, struct map *index)
-{
-    MAP_EACH (const struct thread_time, each, &survey->threads) {
-        if (!thread_is_saturated(each))
-            continue;
-        const struct waker_key by_tid = {each->process, each->thread->state.tid};
-        const struct waker_key by_pid = {NULL, each->process->identity.pid};
-        *MAP_GET(const struct thread_time *, index, by_tid) = each;
-        const struct thread_time **const busiest =
-            MAP_GET(const struct thread_time *, index, by_pid);
-        if (!*busiest || each->all_ns > (*busiest)->all_ns)
-            *busiest = each;
-    }
-}
-
-static bool has_waker(const struct wait *wait)
-{
-    return wait_is_for_handoff(wait) || (wait->type == WAIT_ON_CHILD && wait->detail);
-}
-
-/* A thread that is woken and gets nothing done has only had a signal, or a broadcast for others. */
-static bool makes_progress(const struct thread_time *owner)
-{
-    MAP_EACH (const struct task_time, time, &owner->tasks) {
-        if (time->working_ns || ended_in_life(owner->process, time->task).count)
-            return true;
-        VEC_EACH (each, &time->waits)
-            if (!has_waker(&each->wait))
-                return true;
-    }
-    return false;
-}
-
-/* The saturated thread that ends most of a task's waits for a handoff, or null. */
-static const struct thread_time *find_producer(const struct wait_place *place,
-                                               const struct map *index)
-{
-    const struct thread_time *producer = NULL;
-    uint64_t all_ns = 0, ended_ns = 0, fed_ns = 0, most_ns = 0;
-    VEC_EACH (each, &place->time->waits) {
-        const struct wait *const wait = &each->wait;
-        if (!has_waker(wait))
-            continue;
-        all_ns += each->ns;
-        const bool names_waker = wait->type == WAIT_ON_JOIN || wait->detail;
-        if (names_waker ? !recurs(place, wait) : wait->outcome != OUTCOME_WOKEN)
-            continue;
-        ended_ns += each->ns;
-        const struct waker_key key = {wait->detail ? NULL : place->owner->process, wait->id};
-        const struct thread_time *const *const waker =
-            wait->id ? MAP_FIND(const struct thread_time *, index, key) : NULL;
-        /* A process that waits for its parent is a worker that waits for a job. */
-        if (!waker || *waker == place->owner ||
-            (wait->detail && wait->id == place->owner->process->identity.ppid))
-            continue;
-        fed_ns += each->ns;
-        if (each->ns > most_ns) {
-            most_ns = each->ns;
-            producer = *waker;
-        }
-    }
-    const bool is_fed = fed_ns > ended_ns / 5 * 3 && ended_ns > all_ns / 4;
-    return is_fed && makes_progress(place->owner) ? producer : NULL;
-}
-
-/* Returns whether any task gained a producer. Its thread may then be saturated in its turn. */
-static bool follow_handoffs(struct wait_survey *survey)
-{
-    struct map index = {0};
-    bool has_found = false;
-    index_saturated_threads(survey, &index);
-    MAP_EACH (struct thread_time, owner, &survey->threads) {
-        MAP_EACH (struct task_time, time, &owner->tasks) {
-            if (time->producer || !time->waits.count ||
-                wait_survey_mark(survey, time->task, owner->thread) == IDLE_MARKED)
-                continue;
-            time->producer = find_producer(&(struct wait_place){survey, owner, time}, &index);
-            has_found |= time->producer != NULL;
-            VEC_EACH (each, &time->waits) {
-                if (time->producer && has_waker(&each->wait) && each->purpose != PURPOSE_ANSWER) {
-                    each->purpose = PURPOSE_ANSWER;
-                    owner->free_ns -= each->ns;
-                }
-            }
-        }
-    }
-    map_free(&index);
-    return has_found;
-}
-
 static void find_lock_holders(struct wait_survey *survey)
 {
     struct map titles = {0};
@@ -343,6 +227,26 @@ static void find_lock_holders(struct wait_survey *survey)
     map_free(&titles);
 }
 
+/* A marked lock may be made of anything, such as a semaphore. */
+static void find_marked_waiters(struct wait_survey *survey)
+{
+    struct map waiters = {0}; /* the time that each task waited */
+    lock_list locks = locks_in_scope(survey->window, &(struct scope){0});
+    VEC_EACH (lock, &locks)
+        VEC_EACH (waiter, &lock->waiters)
+            if (waiter->task && lock->holders.count && !lock_type_is_barrier(lock->type))
+                *MAP_GET(uint64_t, &waiters, waiter->task->merged) += waiter->ns;
+    locks_free(&locks);
+    MAP_EACH (const struct thread_time, owner, &survey->threads) {
+        MAP_EACH (struct task_time, time, &owner->tasks) {
+            const uint64_t *const ns =
+                time->task ? MAP_FIND(uint64_t, &waiters, time->task->merged) : NULL;
+            time->takes_marked_lock = ns && *ns > time->all_ns / 10;
+        }
+    }
+    map_free(&waiters);
+}
+
 static void summarize_thread(struct thread_time *owner)
 {
     uint64_t most_ns = 0;
@@ -360,11 +264,11 @@ static void summarize_thread(struct thread_time *owner)
 void wait_survey_classify(struct wait_survey *survey)
 {
     find_lock_holders(survey);
+    if (survey->window->session->catalog.has_kind[KIND_LOCK_WAIT])
+        find_marked_waiters(survey);
     MAP_EACH (struct thread_time, owner, &survey->threads)
         classify_thread(survey, owner);
-    for (int stage = 0; stage < MAX_STAGES; stage++)
-        if (!follow_handoffs(survey))
-            break;
+    producers_find(survey);
     MAP_EACH (struct thread_time, owner, &survey->threads)
         summarize_thread(owner);
 }

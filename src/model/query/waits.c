@@ -238,6 +238,15 @@ const struct thread_time *wait_survey_thread(const struct wait_survey *survey,
     return MAP_FIND(struct thread_time, &survey->threads, thread);
 }
 
+enum wait_purpose thread_wait_purpose(const struct thread_time *thread, const struct path *stack)
+{
+    const struct task_time *const time = MAP_FIND(struct task_time, &thread->tasks, stack->task);
+    for (size_t i = 0; time && i < time->waits.count; i++)
+        if (time->waits.items[i].stack == stack)
+            return time->waits.items[i].purpose;
+    return PURPOSE_UNCLEAR;
+}
+
 uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose)
 {
     uint64_t ns = 0;

@@ -30,10 +30,12 @@ struct task_time {
     uint64_t all_ns;
     uint64_t working_ns; /* on a CPU, and surely not as a part of a wait */
     uint64_t ready_ns;
-    uint64_t unseen_ns; /* in sleeps that were too short to identify */
-    bool holds_lock;    /* one that other threads wait for */
+    uint64_t unseen_ns;     /* in sleeps that were too short to identify */
+    bool holds_lock;        /* one that other threads wait for */
+    bool takes_marked_lock; /* and waits long for it */
     VEC(struct observed_wait) waits;
-    /* The thread that wakes this one from its waits for a handoff, if it is always busy. */
+    /* The thread that wakes this one from its waits for a handoff, if it is busy all through them.
+     */
     const struct thread_time *producer;
 };
 
@@ -75,6 +77,9 @@ static inline bool thread_is_saturated(const struct thread_time *time)
 {
     return time->is_sampled && time->free_ns < time->all_ns / 7;
 }
+
+/* The purpose of the thread's waits in a stack. */
+enum wait_purpose thread_wait_purpose(const struct thread_time *thread, const struct path *stack);
 
 uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose);
 

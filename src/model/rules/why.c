@@ -361,7 +361,7 @@ void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
                                 task ? format_duration(task->age_ns).text : "")})) {
         if (holder)
             add_line(why, (struct why_line){WHY_HOLDER, 1, ++key,
-                                            .text = xprintf("its mutex is %s", holder)});
+                                            .text = xprintf("its lock is %s", holder)});
         const struct path *function = thread->stack;
         if (holder && function)
             function = stack_without_holder(function);

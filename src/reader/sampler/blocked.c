@@ -142,21 +142,56 @@ static pid_t mutex_owner(const struct __pthread_mutex_s *mutex, const struct thr
     return call_fits && word_fits && count_fits && rest_fits ? mutex->__owner : 0;
 }
 
-pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait)
+static bool read_lock(struct process_access *access, uint64_t address, void *lock, size_t size)
+{
+    if (address % _Alignof(pthread_mutex_t))
+        return false;
+    const size_t done = process_memory_read(access->pid, address, lock, size);
+    if (!done && (errno == EPERM || errno == ENOSYS))
+        access->memory_error = errno;
+    return done == size;
+}
+
+/*
+ * The same for one of glibc's read-write locks, which records a writer but no readers. The futex is
+ * one of three fields, which its alignment and the value that is expected tell apart.
+ */
+static pid_t rwlock_writer(struct process_access *access, const struct thread_wait *wait)
+{
+    enum { WRITE_PHASE_AND_LOCKED = 3, READERS_WAITING = 4, FUTEX_IS_USED = 2, MAX_FLAGS = 2 };
+    struct __pthread_rwlock_arch_t lock;
+    const uint32_t expected = (uint32_t)wait->arguments[2];
+    const size_t offset = wait->arguments[0] % _Alignof(pthread_rwlock_t)
+                              ? offsetof(__typeof__(lock), __writers_futex)
+                          : expected & READERS_WAITING
+                              ? offsetof(__typeof__(lock), __readers)
+                              : offsetof(__typeof__(lock), __wrphase_futex);
+    if (!(expected & FUTEX_IS_USED) ||
+        !read_lock(access, wait->arguments[0] - offset, &lock, sizeof lock))
+        return 0;
+    const bool fits = (lock.__readers & WRITE_PHASE_AND_LOCKED) == WRITE_PHASE_AND_LOCKED &&
+                      (lock.__wrphase_futex & ~(unsigned)FUTEX_IS_USED) == 1 &&
+                      (lock.__writers_futex & ~(unsigned)FUTEX_IS_USED) == 1 && !lock.__pad3 &&
+                      !lock.__pad4 && lock.__flags <= MAX_FLAGS;
+    return fits ? lock.__cur_writer : 0;
+}
+
+struct lock_holder blocked_find_holder(struct process_access *access,
+                                       const struct thread_wait *wait)
 {
     struct __pthread_mutex_s mutex;
-    if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t))
-        return 0;
-    const size_t size = process_memory_read(access->pid, wait->arguments[0], &mutex, sizeof mutex);
-    if (!size && (errno == EPERM || errno == ENOSYS))
-        access->memory_error = errno;
-    return size == sizeof mutex ? mutex_owner(&mutex, wait) : 0;
+    if (wait->call != SYS_futex)
+        return (struct lock_holder){0};
+    const pid_t owner =
+        read_lock(access, wait->arguments[0], &mutex, sizeof mutex) ? mutex_owner(&mutex, wait) : 0;
+    return owner ? (struct lock_holder){owner, WAIT_ON_MUTEX}
+                 : (struct lock_holder){rwlock_writer(access, wait), WAIT_ON_RWLOCK};
 }
 
 static pid_t find_living_holder(struct process_access *access, const struct thread_wait *wait)
 {
     struct proc_stat status;
-    const pid_t holder = blocked_find_holder(access, wait);
+    const pid_t holder = blocked_find_holder(access, wait).tid;
     return process_access_stat(access, holder, &status) ? holder : 0;
 }
 
@@ -180,7 +215,7 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
         if (wait.state != WAIT_BLOCKED || wait.error || (wait.call < 0 && state != 'D'))
             continue;
         thread->waits_in = catalog_name(catalog, call_name(&wait).text, SIZE_MAX);
-        if (blocked_find_holder(access, &wait))
+        if (blocked_find_holder(access, &wait).tid)
             vec_push(&waiters,
                      (struct mutex_waiter){thread, tid, wait,
                                            procfs_schedstat(access->pid, tid).timeslices});

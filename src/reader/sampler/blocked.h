@@ -1,6 +1,6 @@
 /*
  * Finds what a blocked thread waits for: its system call, from /proc/PID/task/TID/syscall, and the
- * holder of the pthread mutex that it waits on, from its process's memory. Both need ptrace access.
+ * holder of the pthread lock that it waits on, from its process's memory. Both need ptrace access.
  */
 #pragma once
 
@@ -36,8 +36,14 @@ struct thread_wait blocked_read_wait(struct process_access *access, pid_t tid);
 /* Whether the thread is now in the same call as `wait`, with the same arguments. */
 bool blocked_is_in_wait(struct process_access *access, pid_t tid, const struct thread_wait *wait);
 
-/* The thread that the awaited mutex names as its holder, in its own PID namespace; or zero. */
-pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait);
+struct lock_holder {
+    pid_t tid; /* in its own PID namespace; zero if the wait names no holder */
+    enum wait_type type;
+};
+
+/* The thread that holds the awaited mutex, or that holds the read-write lock for writing. */
+struct lock_holder blocked_find_holder(struct process_access *access,
+                                       const struct thread_wait *wait);
 
 /* Sets `waits_in` and `holder_tid` for the blocked threads of a snapshot that was just taken. */
 void blocked_fill_snapshot(struct process_access *access, struct snapshot *snapshot,

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <sys/wait.h>
 
 #include "reader/sampler/descriptor_waits.h"
@@ -73,36 +72,15 @@ struct wait wait_on_thread(struct sampled_process *process, enum wait_type type,
         type == WAIT_ON_JOIN ? NULL : task, tid, .type = (uint16_t)type};
 }
 
-/*
- * The writer that holds one of glibc's read-write locks, or zero; readers are not recorded. The
- * futex is one of three fields, which its alignment and the value that is expected tell apart.
- */
-static pid_t rwlock_writer(const struct sampled_thread *thread, const struct thread_wait *call)
-{
-    enum { WRITE_PHASE_AND_LOCKED = 3, READERS_WAITING = 4 };
-    struct __pthread_rwlock_arch_t lock;
-    const size_t offset = call->arguments[0] % _Alignof(pthread_rwlock_t)
-                              ? offsetof(__typeof__(lock), __writers_futex)
-                          : call->arguments[2] & READERS_WAITING
-                              ? offsetof(__typeof__(lock), __readers)
-                              : offsetof(__typeof__(lock), __wrphase_futex);
-    return read_target(thread, call->arguments[0] - offset, &lock, sizeof lock) &&
-                   (lock.__readers & WRITE_PHASE_AND_LOCKED) == WRITE_PHASE_AND_LOCKED
-               ? lock.__cur_writer
-               : 0;
-}
-
 /* Locks, barriers and conditions all wait on a futex, so only libc's function tells them apart. */
 static enum wait_type futex_type(const struct path *stack)
 {
     static const struct {
         const char *part;
         enum wait_type type;
-    } types[] = {{"lll_lock_wait", WAIT_ON_MUTEX},
-                 {"pthread_mutex_", WAIT_ON_MUTEX},
-                 {"pthread_rwlock_", WAIT_ON_RWLOCK},
-                 {"pthread_barrier_", WAIT_ON_BARRIER},
-                 {"pthread_cond_", WAIT_ON_CONDITION}};
+    } types[] = {{"lll_lock_wait", WAIT_ON_MUTEX},     {"pthread_mutex_", WAIT_ON_MUTEX},
+                 {"pthread_rwlock_", WAIT_ON_RWLOCK},  {"pthread_barrier_", WAIT_ON_BARRIER},
+                 {"pthread_cond_", WAIT_ON_CONDITION}, {"__atomic_futex", WAIT_ON_CONDITION}};
     for (int depth = 0; depth < MAX_LIBC_DEPTH && stack != stack->task && path_is_facet(stack);
          depth++) {
         for (size_t i = 0; i < LENGTH(types); i++)
@@ -120,15 +98,15 @@ static struct wait on_futex(struct sampled_thread *thread, const struct thread_w
     const struct wait gil = python_gil_wait(thread, call);
     if (gil.type)
         return gil;
-    const pid_t holder = blocked_find_holder(&process->access, call);
-    const enum wait_type type = holder ? WAIT_ON_MUTEX : futex_type(thread->sleep.calls);
-    if (type == WAIT_ON_MUTEX)
-        return wait_on_thread(process, type, holder);
-    if (type == WAIT_ON_RWLOCK)
-        return wait_on_thread(process, type, rwlock_writer(thread, call));
+    const struct lock_holder holder = blocked_find_holder(&process->access, call);
+    const enum wait_type type = holder.tid ? holder.type : futex_type(thread->sleep.calls);
+    if (type == WAIT_ON_MUTEX || type == WAIT_ON_RWLOCK)
+        return wait_on_thread(process, type, holder.tid);
 
     set_futex_deadline(thread, call);
-    thread->waits.needs_waker = call->arguments[1] & FUTEX_PRIVATE_FLAG;
+    /* libstdc++ does not mark the futex of a future as private to the process, but it is. */
+    thread->waits.needs_waker = call->arguments[1] & FUTEX_PRIVATE_FLAG ||
+                                (type == WAIT_ON_CONDITION && call->arguments[2] & FUTEX_WAITERS);
     if (type != WAIT_ON_UNKNOWN)
         return (struct wait){.type = (uint16_t)type};
     /* A join has no name in a stripped libc. It waits on a shared futex that holds the tid. */

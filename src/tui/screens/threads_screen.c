@@ -89,7 +89,7 @@ static void add_fields(struct page *page, bool needs_tids, bool has_holders)
     };
     const struct field last[] = {
         {"WAITS FOR",
-         "The thread that holds its mutex, or else the system call that it is blocked in", 10,
+         "The thread that holds its lock, or else the system call that it is blocked in", 10,
          has_holders ? 1 : 9, true, .get = get_wait},
         {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
         {"CURRENT TASK", "Its innermost open task; with none, the function of its last sample",
@@ -164,7 +164,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
     const char *const holder = scratch_own(thread_describe_holder(line->snapshot, line->thread));
     rect = detail_title(rect, line->thread->name, subtitle);
     if (holder)
-        draw_paragraph(&rect, theme(ROLE_WARNING), "waits for a mutex %s", holder);
+        draw_paragraph(&rect, theme(ROLE_WARNING), "waits for a lock %s", holder);
     detail_of_stack(page->view, rect, line->process, line->thread->id);
 }
 

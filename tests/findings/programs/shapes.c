@@ -111,6 +111,27 @@ static void deadlock(void)
     pause();
 }
 
+static pthread_rwlock_t index_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+static STEP void *rebuild_index(void *unused)
+{
+    name_thread("indexer");
+    pthread_rwlock_wrlock(&index_lock);
+    pthread_barrier_wait(&both_hold_one);
+    pthread_mutex_lock(&mutexes[0]);
+    return unused;
+}
+
+static void mixed_deadlock(void)
+{
+    ITT_TASK("search");
+    pthread_barrier_init(&both_hold_one, NULL, 2);
+    pthread_mutex_lock(&mutexes[0]);
+    start(rebuild_index, NULL);
+    pthread_barrier_wait(&both_hold_one);
+    pthread_rwlock_rdlock(&index_lock);
+}
+
 static STEP void await_reply(void)
 {
     sem_init(&finished, 0, 0);
@@ -147,9 +168,14 @@ static void uneven_loop(void)
 int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
-        {"full_pool", full_pool},     {"many_parts", many_parts}, {"leak", leak},
-        {"full_cache", full_cache},   {"deadlock", deadlock},     {"lost_reply", lost_reply},
+        {"full_pool", full_pool},
+        {"many_parts", many_parts},
+        {"leak", leak},
+        {"full_cache", full_cache},
+        {"deadlock", deadlock},
+        {"lost_reply", lost_reply},
         {"uneven_loop", uneven_loop},
+        {"mixed_deadlock", mixed_deadlock},
     };
     return PLAY(scenes);
 }

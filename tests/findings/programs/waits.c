@@ -87,6 +87,26 @@ static void spinning(void)
     }
 }
 
+static STEP void *exporter(void *unused)
+{
+    name_thread("exporter");
+    for (;; usleep(20000))
+        IN_TASK("export", pthread_rwlock_rdlock(&table_rwlock); compact(); compact();
+                pthread_rwlock_unlock(&table_rwlock));
+    return unused;
+}
+
+static void long_reader(void)
+{
+    start(exporter, NULL);
+    FOR_WALL_MS(2 * SCENE_MS)
+    {
+        IN_TASK("update", pthread_rwlock_wrlock(&table_rwlock);
+                pthread_rwlock_unlock(&table_rwlock));
+        usleep(3000);
+    }
+}
+
 static struct job_queue batches = EMPTY_QUEUE;
 
 static STEP void resize_image(void)
@@ -299,6 +319,6 @@ int main(int argc, char **argv)
                                    SCENE(worker_process), SCENE(file),         SCENE(backend),
                                    SCENE(child),          SCENE(sleeps),       SCENE(short_sleeps),
                                    SCENE(other_process),  SCENE(many_threads), SCENE(event_counter),
-                                   SCENE(poll_as_sleep),  SCENE(spinning)};
+                                   SCENE(poll_as_sleep),  SCENE(spinning),     SCENE(long_reader)};
     return PLAY(scenes);
 }

@@ -48,3 +48,13 @@ Test(group_rule, a_few_instances_are_no_finding)
     serve(50, (struct phase){"main;handle;expand_rules", .ms = 100}, 1);
     cr_assert_null(strstr(verdict(), "group"), "%s", verdict());
 }
+
+Test(group_rule, its_instances_make_no_tail_as_well)
+{
+    serve(600,
+          (struct phase){"main;ask;recv@libc.so.6", 24, SAMPLE_BLOCKED,
+                         .wait = {"10.0.0.7:80", .type = WAIT_ON_PEER, .outcome = OUTCOME_WOKEN}},
+          1);
+    assert_has(verdict(), "group: request with tenant=globex");
+    assert_lacks(verdict(), "tail");
+}

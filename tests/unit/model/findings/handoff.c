@@ -1,3 +1,4 @@
+#include "unit/model/findings/played.h"
 #include "unit/model/findings/waited.h"
 
 SCENE_SUITE(handoff);
@@ -125,4 +126,59 @@ Test(handoff, a_worker_that_hardly_works_must_keep_pace_with_its_producer)
 
     ended("take", 88);
     assert_has(verdict(), "while loader is busy in resize");
+}
+
+Test(handoff, a_consumer_that_mostly_waits_is_not_called_slow_code)
+{
+    const int32_t tid = busy_thread("loader", "resize");
+    on_thread("main");
+    waited("train", "main;take", 700, WAIT_ON_CONDITION, .id = tid, .outcome = OUTCOME_WOKEN);
+    ran("train", "main;step", 300);
+    assert_lacks(verdict(), "hot_code");
+    assert_has(verdict(), "while loader is busy in resize");
+}
+
+Test(handoff, a_logger_of_the_main_thread_gives_none)
+{
+    const int32_t tid = busy_thread("main", "item");
+    ended("item", 100);
+    on_thread("logger");
+    waited("drain", "run;take", 970, WAIT_ON_CONDITION, .id = tid, .outcome = OUTCOME_WOKEN);
+    ran("drain", "run;write_line", 30);
+    ended("drain", 100);
+    cr_assert_str_empty(verdict());
+}
+
+Test(handoff, a_straggler_at_a_barrier_is_named_though_it_runs_the_same_task)
+{
+    const int32_t tid = busy_thread("part-2", "sweep");
+    on_thread("part-1");
+    waited("sweep", "run;pthread_barrier_wait" LIBC, 900, WAIT_ON_BARRIER, .id = tid,
+           .outcome = OUTCOME_WOKEN);
+    ran("sweep", "run;step0", 100);
+    assert_has(verdict(), "sweep waits 45% of its time at a barrier, while part-2 is busy");
+}
+
+/* The helper works for 30 ms of each round, either while the task waits or while it runs. */
+static void play_rounds(bool works_during_wait)
+{
+    const struct wait wait = {
+        .id = on_thread("helper")->tid, .type = WAIT_ON_CONDITION, .outcome = OUTCOME_WOKEN};
+    for (int i = 0; i < 50; i++)
+        PLAY("value", NULL,
+             {"main;get", 30, SAMPLE_BLOCKED, wait, works_during_wait ? "helper;price" : NULL},
+             {"main;use", 30, .meanwhile = works_during_wait ? NULL : "helper;price"});
+}
+
+Test(handoff, a_waker_that_rests_at_other_times_is_named)
+{
+    play_rounds(true);
+    assert_has(verdict(),
+               "value waits 50% of its time on a condition, while helper is busy in price");
+}
+
+Test(handoff, a_waker_that_is_as_busy_but_at_other_times_is_not)
+{
+    play_rounds(false);
+    assert_lacks(verdict(), "handoff");
 }

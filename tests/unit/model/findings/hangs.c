@@ -28,7 +28,7 @@ Test(hangs, a_deadlock_is_one_finding_however_many_wait_behind_it)
     waits_for("bystander", "writer");
     scene_moment(10);
     cr_assert_str_eq(verdict(), "deadlock: writer in store and reader in load are deadlocked: each "
-                                "waits for a mutex that the other holds\n");
+                                "waits for a lock that the other holds\n");
 }
 
 Test(hangs, of_stuck_tasks_the_holder_is_named_and_not_its_victims)

@@ -26,3 +26,13 @@ Test(page_faults, without_stacks_it_names_the_task_if_faults_are_dense)
                      "page_faults: decode runs for 100% of its time, with 2500 page faults each, "
                      "one every 2.00µs; --stacks would name the function\n");
 }
+
+Test(page_faults, the_kernels_time_without_a_stack_is_the_rest_of_their_cost)
+{
+    ran("decode", "main;grow_buffer", 350)->totals.measures.page_faults = 30;
+    ran("decode", "[in the kernel]@", 350);
+    for (int i = 0; i < 4; i++)
+        ran("decode", text("main;step%d", i), 75);
+    assert_has(verdict(), "of its time in the kernel, with page faults, in grow_buffer");
+    cr_assert_gt(scene_findings()->items[0].share, 0.6);
+}

@@ -42,6 +42,15 @@ Test(queue, names_the_pool_that_is_full)
                                 "threads are always busy\n");
 }
 
+Test(queue, the_time_in_the_queue_may_have_a_mark_of_its_own)
+{
+    struct path_key key = part_named("pending")->key;
+    key.kind = KIND_OVERLAPPED;
+    serve(200, 20);
+    add_instances(scene_update(), catalog_path(&session.catalog, &key), 100, 179 * NS_PER_MS);
+    assert_has(verdict(), "request waits 90% of its time before query starts");
+}
+
 Test(queue, a_busy_pool_that_keeps_up_gives_none)
 {
     serve(21, 20);

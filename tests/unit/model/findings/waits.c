@@ -80,7 +80,7 @@ Test(wait_rules, without_stacks_a_linked_task_names_the_one_holder_of_its_mutex)
         scene_moment(second);
     }
     assert_has(verdict(), "lock: query is blocked for 100% of its time, and was seen waiting for a "
-                          "mutex that janitor holds in compact");
+                          "lock that janitor holds in compact");
 }
 
 Test(wait_rules, many_files_are_named_by_their_folder)
@@ -271,4 +271,32 @@ Test(wait_rules, a_thread_whose_lambda_has_no_frame_goes_by_its_id)
     waited(NULL, "std::thread::_State_impl<main::{lambda()#1}>::_M_run;save;fsync" LIBC, 900,
            WAIT_ON_FILE, .object = "/data/log");
     assert_has(verdict(), text("file: thread %d waits 100%% of its time in fsync", tid));
+}
+
+Test(wait_rules, a_task_that_waits_for_a_marked_semaphore_is_not_idle)
+{
+    waited("query", "main;sem_wait" LIBC, 1000, WAIT_ON_CONDITION);
+    const struct stats stats = {{.count = 8, .sum_ns = 900 * NS_PER_MS}, .min_ns = NO_MIN};
+    update_add_change(scene_update(), 1,
+                      path_of(task_path("query"), KIND_LOCK_WAIT, "gate", "table"), &stats);
+    update_add_change(scene_update(), 1,
+                      path_of(task_path("compact"), KIND_LOCK_HOLD, "gate", "table"), &stats);
+    assert_has(verdict(), "lock: query waits 90% of its time for the lock table");
+}
+
+Test(wait_rules, a_task_that_polls_for_jobs_is_no_delay_whatever_its_names)
+{
+    waited("next", "run;retry_fetch;usleep" LIBC, 950, WAIT_ON_SLEEP, .id = 2000);
+    ended("next", 10);
+    ran("job", "run;work", 10);
+    cr_assert_str_empty(verdict());
+}
+
+Test(wait_rules, the_hot_code_of_a_starved_task_is_no_finding_of_its_own)
+{
+    waited("render", "main;shade", 500, WAIT_ON_CPU_PROCESS, .object = "backup", .id = 812);
+    ran("render", "main;shade", 500);
+    cr_assert_str_eq(verdict(),
+                     "starved: render waits 50% of its time for a CPU, which backup (PID "
+                     "812) uses; render runs 50% of its time in shade\n");
 }

@@ -64,9 +64,9 @@ Test(warnings, a_circle_of_holders_is_one_deadlock_and_a_chain_is_none)
         vec_push(&update->snapshot.open,
                  (struct open_task){path_named(NULL, "pay"), 1, 5, 1, .thread = 4});
         apply_and_look(update);
-        cr_assert_str_eq(
-            raised(), round ? "deadlock: t3 and t4 in pay are deadlocked: each waits for a mutex "
-                              "that the other holds. Take the mutexes in one order everywhere.|"
-                            : "");
+        cr_assert_str_eq(raised(),
+                         round ? "deadlock: t3 and t4 in pay are deadlocked: each waits for a lock "
+                                 "that the other holds. Take the locks in one order everywhere.|"
+                               : "");
     }
 }
