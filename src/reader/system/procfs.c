@@ -121,8 +121,13 @@ strings procfs_arguments(pid_t pid)
 
 pid_t procfs_newest_id(void)
 {
-    char line[128];
-    seg_read_file("/proc/loadavg", line, sizeof line);
+    /* This is asked at every tick, and opening the file costs several times more than reading it. */
+    static int fd = -1;
+    if (fd < 0)
+        fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    char line[128] = "";
+    if (pread(fd, line, sizeof line - 1, 0) < 0)
+        return 0;
     const char *const last = strrchr(line, ' ');
     return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
