@@ -102,6 +102,13 @@ static bool are_tables_within_limits(const struct image *image)
     return true;
 }
 
+/* libdw reads every section that it knows, and these are large. They describe variables and macros.
+ */
+static bool is_unused(const char *name)
+{
+    return strstr(name, "debug_loc") || strstr(name, "debug_mac");
+}
+
 /*
  * libdw would open any file that a section names, and unpack without limit. It finds sections by
  * name, so they are hidden by removing their names from libelf's copy of the headers.
@@ -120,14 +127,14 @@ static void hide_unsafe_sections(struct image *image)
         image->has_symtab |= header.sh_type == SHT_SYMTAB;
         image->has_dwarf |= header.sh_type != SHT_NOBITS && strstr(name, "debug_line");
         const bool is_debug = strstr(name, "debug_") != NULL;
-        const uint64_t size = unpacked_size(image, &header, name);
+        const uint64_t size = is_unused(name) ? 0 : unpacked_size(image, &header, name);
         if (size > (is_debug ? debug_left : MAX_TABLE_BYTES) || strstr(name, "debug_sup")) {
             image->has_unreadable_dwarf |= is_debug;
         } else if (strstr(name, "gnu_debugaltlink")) {
             image->altlink = section;
         } else if (strcmp(name, ".gnu_debugdata") == 0) {
             image->debugdata = section;
-        } else {
+        } else if (!is_unused(name)) {
             debug_left -= is_debug ? size : 0;
             continue;
         }

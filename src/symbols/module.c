@@ -316,7 +316,7 @@ static void read_dwarf(struct elf_module *module, const struct image *image)
                     module->path);
 }
 
-bool module_read_debug(struct elf_module *module)
+bool module_read_debug(struct elf_module *module, bool wants_lines)
 {
     if (!module->has_read_debug) {
         module->has_read_debug = true;
@@ -324,7 +324,7 @@ bool module_read_debug(struct elf_module *module)
         module->cfi = dwarf_getcfi_elf(module->image.elf);
         const struct image *const image =
             module->image.has_dwarf ? &module->image : separate_file(module);
-        if (image->has_dwarf)
+        if (wants_lines && image->has_dwarf)
             read_dwarf(module, image);
         module->was_rewritten |= image_was_rewritten(&module->image) || image_was_rewritten(image);
     }

@@ -34,5 +34,5 @@ struct elf_module *module_with_build_id(const char *path, const unsigned char *i
 void module_release(struct elf_module *module);
 
 const function_table *module_functions(struct elf_module *module);
-/* Fills `functions`, `cfi` and `lines`. Returns false if the file was rewritten before that. */
-bool module_read_debug(struct elf_module *module);
+/* Fills `functions`, `cfi` and, if wanted, `lines`. Fails if the file was rewritten before that. */
+bool module_read_debug(struct elf_module *module, bool wants_lines);

@@ -176,7 +176,9 @@ struct loaded_code *space_find_code(struct address_space *space, uint64_t addres
     if (!code)
         return NULL;
     open_module(space, code);
-    if (code->module && !module_read_debug(code->module)) {
+    /* Screens recognise libc's functions by their location, which must therefore be the module. */
+    if (code->module &&
+        !module_read_debug(code->module, !location_is_libc(basename(code->map.path)))) {
         module_release(code->module);
         code->module = NULL;
     }
@@ -236,9 +238,8 @@ static void look_up_names(struct loaded_code *code, uint64_t address, frame_name
             : line->inlined ? demangle(line->inlined, NAME_SHORT)
             : function      ? xstrcopy(functions_name(&code->module->functions, function))
                             : xprintf(*module == '[' ? "%s" : "[%s]", module);
-        /* Screens recognise libc's functions by their location, so that is always the module. */
         struct frame_name frame = {module, .function = intern(code, name)};
-        if (line->file && line->line > 0 && !location_is_libc(module)) {
+        if (line->file && line->line > 0) {
             frame.location = intern(code, xprintf("%.255s:%d", basename(line->file), line->line));
             frame.source = intern(code, full_name_of(line));
         }
