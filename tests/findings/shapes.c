@@ -63,5 +63,5 @@ Test(shapes, a_stuck_task_is_named_with_its_function)
 Test(shapes, an_uneven_parallel_loop_is_named)
 {
     assert_cause(judged("", "shapes uneven_loop"),
-                 "imbalance: the 4 threads of solve* wait 3?% of its time for the slowest of them");
+                 "imbalance: solve* waits 3?% of its time for the slowest of its 4 threads");
 }

@@ -28,7 +28,7 @@ Test(waits, a_mutex_is_named_with_its_holder)
 Test(waits, a_read_write_lock_is_named_with_its_writer_in_a_program_without_marks)
 {
     assert_cause(judged("--stacks", "waits rwlock_unmarked"),
-                 "lock: * for a read-write lock that janitor holds; * takes the lock in look_up*",
+                 "lock: * in look_up for a read-write lock that janitor holds*",
                  "hot_code: janitor *");
 }
 

@@ -155,8 +155,12 @@ static const char *name_of(const struct profile *profile, const struct thread_ti
                : name;
 }
 
-static struct short_text object_of(const struct wait *wait)
+static struct short_text object_of(const struct observed_wait *seen)
 {
+    const struct wait *const wait = &seen->wait;
+    const struct path *const callee = stack_site(seen->stack).callee;
+    if (wait->type == WAIT_ON_CONDITION && callee && strstr(callee->key.name, "sem_"))
+        return format_short("on a semaphore");
     if (wait->type == WAIT_ON_PIPE)
         return format_short("%s %s", wait->is_output ? "to write to" : "on",
                             wait->object ? wait->object : "a pipe");
@@ -188,7 +192,7 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
         profile, subject,
         (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = group->ns, .cause = activity},
         "%s waits %s of its time %s, while %s", subject->name,
-        subject_percent(subject, group->ns).text, object_of(wait).text,
+        subject_percent(subject, group->ns).text, object_of(group->main).text,
         work == subject ? producer->thread->state.name : name_of(profile, producer, work));
     if (producer->process != profile->process)
         xappendf(&claim->finding.message, " (PID %d)", producer->process->identity.pid);

@@ -148,7 +148,7 @@ static void claim_stuck(const struct profile *profile, const struct stuck_row *r
     if (row->oldest->metadata)
         xappendf(&text, " (%s)", row->oldest->metadata);
     xappendf(&text, " %s stuck for %s",
-             profile->snapshot->state == PROCESS_ALIVE ? "has been" : "was",
+             profile->snapshot->state == PROCESS_ALIVE ? "has been" : "had been",
              format_duration(task->age_ns).text);
     if (thread && thread->name[0])
         xappendf(&text, " on %s", thread->name);

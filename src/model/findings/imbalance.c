@@ -1,5 +1,6 @@
 /* The rule `imbalance`: the threads of an OpenMP region wait long for the slowest of them. */
 #include "model/findings/rule.h"
+#include "util/text.h"
 
 #define ADVICE "Divide the work more evenly, or try schedule(dynamic) or smaller chunks."
 
@@ -9,6 +10,25 @@ static unsigned long team_size(const struct row *row)
     static const char marker[] = "$omp$parallel:";
     const char *const found = strstr(row->path->key.name, marker);
     return found ? strtoul(found + strlen(marker), NULL, 10) : 0;
+}
+
+/* GCC tells the runtime no name. If only one of its parallel bodies was sampled, that has one. */
+static const char *region_name(const struct profile *profile, const struct rule_subject *region)
+{
+    const char *found = NULL;
+    if (!text_starts_with(region->name, "unknown"))
+        return region->name;
+    VEC_EACH (subject, &profile->subjects) {
+        VEC_EACH (stack, &subject->stacks) {
+            const struct path *frame = stack->path;
+            while (frame && !strstr(frame->key.name, "._omp_fn."))
+                frame = frame->key.parent;
+            if (frame && found && found != frame->key.name)
+                return region->name;
+            found = frame ? frame->key.name : found;
+        }
+    }
+    return found ? found : region->name;
 }
 
 void find_imbalance(const struct profile *profile)
@@ -25,7 +45,7 @@ void find_imbalance(const struct profile *profile)
             claim_add(profile, subject,
                       (struct finding){FINDING_IMBALANCE, .advice = ADVICE, .ns = ns,
                                        .evidence.type = EVIDENCE_TIMELINE},
-                      "the %lu threads of %s wait %s of its time for the slowest of them", threads,
-                      subject->name, subject_percent(subject, ns).text);
+                      "%s waits %s of its time for the slowest of its %lu threads",
+                      region_name(profile, subject), subject_percent(subject, ns).text, threads);
     }
 }

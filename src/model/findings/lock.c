@@ -71,12 +71,17 @@ static void claim_sampled(const struct profile *profile, const struct rule_subje
     const struct path *const stack = group->main->stack;
     struct claim *const claim = claim_add(
         profile, subject, (struct finding){FINDING_LOCK, .advice = ADVICE, .ns = group->ns},
-        stack ? "%s waits %s of its time for a %s"
-              : "%s is blocked for %s of its time, and was seen waiting for a %s",
-        subject->name, subject_percent(subject, group->ns).text,
-        !stack                        ? "lock"
-        : wait->type == WAIT_ON_MUTEX ? "mutex"
-                                      : "read-write lock");
+        stack ? "%s waits %s of its time"
+              : "%s is blocked for %s of its time, and was seen waiting",
+        subject->name, subject_percent(subject, group->ns).text);
+    /* Where the task or the holder is not known, the function says which lock it is. */
+    const struct path *const function = stack ? stack_site(stack).function : NULL;
+    if (function && (!subject->row || !group->cause))
+        xappendf(&claim->finding.message, " in %s", function->key.name);
+    xappendf(&claim->finding.message, " for a %s",
+             !stack                        ? "lock"
+             : wait->type == WAIT_ON_MUTEX ? "mutex"
+                                           : "read-write lock");
     if (group->cause && wait->object) {
         claim->culprit = holder_subject(profile, wait);
         claim->finding.cause = wait->detail ? wait->detail : wait->object;
@@ -84,10 +89,6 @@ static void claim_sampled(const struct profile *profile, const struct rule_subje
     } else if (stack) {
         claim_infer_holder(profile, claim, is_blocked_on_lock);
     }
-    const struct path *const function = stack ? stack_site(stack).function : NULL;
-    if (function && (!subject->row || !(group->cause || claim->culprit)))
-        xappendf(&claim->finding.message, "; %s takes the lock in %s", subject->name,
-                 function->key.name);
     claim->stacks_would = stack ? NULL : "say more";
 }
 

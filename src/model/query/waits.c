@@ -67,7 +67,7 @@ static double unseen_ratio(const struct observed_wait *seen)
 {
     enum { MIN_SAMPLES = 3, HALF_SEEN_US = 400 };
     const struct wait *const wait = &seen->wait;
-    if (seen->count < MIN_SAMPLES || wait->type == WAIT_ON_FILE || wait->type == WAIT_ON_CHILD)
+    if (seen->count < MIN_SAMPLES || wait->type == WAIT_ON_CHILD)
         return 0;
     const double shortness =
         wait->type == WAIT_ON_SLEEP && wait->id > 0 ? (double)HALF_SEEN_US / wait->id : 1;

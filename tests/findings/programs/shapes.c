@@ -116,6 +116,7 @@ static pthread_rwlock_t index_lock = PTHREAD_RWLOCK_INITIALIZER;
 static STEP void *rebuild_index(void *unused)
 {
     name_thread("indexer");
+    ITT_TASK("rebuild");
     pthread_rwlock_wrlock(&index_lock);
     pthread_barrier_wait(&both_hold_one);
     pthread_mutex_lock(&mutexes[0]);

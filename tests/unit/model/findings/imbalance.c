@@ -13,8 +13,8 @@ Test(imbalance, names_the_uneven_region_alone)
 {
     region("skewed", 1000);
     region("even", 100);
-    assert_has(verdict(), "imbalance: the 4 threads of skewed");
-    assert_has(verdict(), "wait 50% of its time for the slowest of them");
+    assert_has(verdict(), "imbalance: skewed");
+    assert_has(verdict(), "waits 50% of its time for the slowest of its 4 threads");
     assert_lacks(verdict(), "even");
 }
 
@@ -24,4 +24,11 @@ Test(imbalance, a_thread_that_was_late_for_want_of_a_cpu_is_not_blamed)
     on_thread("main")->knows_ready = true;
     on_thread("main")->ready_ns = 600 * NS_PER_MS;
     assert_lacks(verdict(), "imbalance");
+}
+
+Test(imbalance, a_region_that_gcc_has_not_named_goes_by_its_function)
+{
+    region("unknown", 1000);
+    ran(NULL, "main;relax._omp_fn.0;edge_rows", 20);
+    assert_has(verdict(), "imbalance: relax._omp_fn.0 waits 50%");
 }

@@ -31,8 +31,8 @@ Test(wait_rules, a_task_that_sleeps_while_it_holds_a_lock_is_not_idle)
 Test(wait_rules, a_lock_with_no_known_holder_is_named_by_where_it_is_taken)
 {
     waited("update", "main;store;pthread_rwlock_wrlock" LIBC, 900, WAIT_ON_RWLOCK);
-    cr_assert_str_eq(verdict(), "lock: update waits 100% of its time for a read-write lock; update "
-                                "takes the lock in store\n");
+    cr_assert_str_eq(verdict(),
+                     "lock: update waits 100% of its time in store for a read-write lock\n");
 }
 
 Test(wait_rules, a_marked_lock_is_named_once_though_its_mutex_is_sampled_too)
@@ -235,7 +235,7 @@ Test(wait_rules, a_lock_is_not_taken_in_a_system_header)
     catalog_set_source(&session.catalog, stack_path("update", stack),
                        "/usr/include/c++/12/shared_mutex");
     waited("update", text("%s;pthread_rwlock_wrlock" LIBC, stack), 900, WAIT_ON_RWLOCK);
-    assert_has(verdict(), " takes the lock in store\n");
+    assert_has(verdict(), " of its time in store for a read-write lock");
 }
 
 Test(wait_rules, a_holder_that_was_never_named_goes_by_its_function)
