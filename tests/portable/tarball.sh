@@ -60,7 +60,7 @@ screens=0
 for file in share/man/man1/itt-top.1 share/doc/itt-top/{LICENSE,licenses/elfutils-*/COPYING-LGPLV3}; do
     compgen -G "$tree/$file" >/dev/null || fail "it has no $file"
 done
-for link in $(grep -oP '\]\(\K[^)#]+' "$tree/share/doc/itt-top/README.md"); do
+grep -oP '\]\(\K[^)#]+' "$tree/share/doc/itt-top/README.md" | while read -r link; do
     [ -e "$tree/share/doc/itt-top/$link" ] || fail "the README's link to $link leads nowhere"
 done
 for library in "$tree"/lib/itt-top/bundled/*.so*; do

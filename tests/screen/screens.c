@@ -6,7 +6,8 @@ SUITE(screens);
 TEST_AT_BOTH_SIZES(screens, tree_covers_what_happened_before_attaching)
 {
     const struct target *const target = scene_look(size);
-    expect("^ itt-top +script \\(%d\\) +up 00:00:.* 2 threads .*whole life", target->pid);
+    expect("^ itt-top +script \\(%d\\) +up 00:00:.*%s CPU .* RSS .*whole life", target->pid,
+           size.columns > SMALL.columns ? " 2 threads .*" : "");
     expect("^>▾ serve .* 3 .*\n +├─ query .* 3 .*\n +└─ reply .* 3 .*\n +flush .* 7 ");
     expect("^ +upload \\(overlap");
     expect("^─ serve ─ \\[net\\]");
