@@ -21,7 +21,8 @@ static bool is_fed(const struct task_time *time, const struct observed_wait *see
 static const struct thread_time *bottleneck_of(const struct task_time *time)
 {
     const struct thread_time *producer = time->producer;
-    for (int stage = 0; stage < MAX_STAGES && producer->upstream; stage++)
+    for (int stage = 0;
+         stage < MAX_STAGES && producer->upstream && producer->upstream != time->owner; stage++)
         producer = producer->upstream;
     return producer;
 }
@@ -99,6 +100,13 @@ static bool is_usual_skew(const struct rule_subject *subject, const struct wait_
     return group->main->wait.type == WAIT_ON_BARRIER && group->ns < threads_ns / 5;
 }
 
+/* Two threads that call each other by turns each wait for the other, so one must wait far more. */
+static bool takes_turns(const struct rule_subject *subject, const struct wait_group *group)
+{
+    return group->time->producer->upstream == group->time->owner &&
+           group->ns < subject->total_ns / 3 * 2;
+}
+
 /* The waker is a guess, so most of the threads that wait in one place must have a busy one. */
 static bool is_minority(const struct rule_subject *subject)
 {
@@ -144,15 +152,15 @@ static bool is_library_thread(const struct wait_group *group)
            source_is_python_library(function->source);
 }
 
-/* All workers of a Python program have a thread called MainThread, so the process says more. */
+/* Python and OpenMP give all main threads one name, so another process's own name says more. */
 static const char *name_of(const struct profile *profile, const struct thread_time *producer,
                            const struct rule_subject *work)
 {
     const char *const name =
         work && work->pool ? work->name : profile_thread_name(profile, producer->thread);
-    return producer->process != profile->process && strcmp(name, "MainThread") == 0
-               ? producer->process->identity.name
-               : name;
+    const bool is_generic = strcmp(name, "MainThread") == 0 || strstr(name, "OMP Primary");
+    return producer->process != profile->process && is_generic ? producer->process->identity.name
+                                                               : name;
 }
 
 static struct short_text object_of(const struct observed_wait *seen)
@@ -181,7 +189,7 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     if (!producer || (work == subject && wait->type != WAIT_ON_BARRIER) ||
         group->ns < subject->total_ns / 4 || joins_parallel_work(group, work) ||
         is_usual_skew(subject, group) || is_helper(group->time, producer, subject, work) ||
-        is_minority(subject) || is_library_thread(group))
+        is_minority(subject) || takes_turns(subject, group) || is_library_thread(group))
         return;
 
     const struct path *const task = producer->main_time->task;
@@ -201,6 +209,9 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     xappendf(&claim->finding.message, " is %s%s%s", is_held_up ? "held up" : "busy",
              activity ? " in " : "", activity ? activity : "");
     claim->culprit = work;
+    /* A thread without marks that waits for a task is likely to be there only to drive it. */
+    claim->only_explains = work && work->row && !map_count(&group->time->owner->thread->tasks) &&
+                           work->process == profile->process;
 }
 
 static bool was_seen_only_on_condition(const struct rule_subject *subject)

@@ -204,7 +204,7 @@ void claims_merge(claim_list *claims)
     /* From the last code back, so that a chain of waits is joined from its far end. */
     for (enum finding_code code = FINDING_CODES; code-- > 0;)
         VEC_EACH (claim, claims)
-            if (claim->finding.code == code && !is_dropped(claim))
+            if (claim->finding.code == code && !is_dropped(claim) && !claim->only_explains)
                 join_culprit(claim, claims);
     VEC_EACH (claim, claims)
         if (claim->only_explains)

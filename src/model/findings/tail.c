@@ -15,6 +15,7 @@
 enum {
     MIN_INSTANCES = 20,
     MIN_EPISODES = 3,
+    MIN_NAMING_SAMPLES = 30,
     MIN_EXCESS_NS = 2 * NS_PER_MS, /* of one instance */
     MIN_TOTAL_NS = 100 * NS_PER_MS,
     /* Each of these costs a pass over the spans. */
@@ -185,7 +186,7 @@ static struct excess explain_by_tasks(const struct tail_search *search, const st
     const struct rule_subject *const part = profile_task(search->profile, culprit);
     const bool is_part = culprit != row->path;
     return (struct excess){
-        xprintf("in %s%s%s", is_part ? "the task " : "no task beneath it",
+        xprintf("in %s%s%s", is_part ? "the task " : "their own code",
                 is_part ? culprit->title : "", excess_describe_state(state).text),
         .state = state,
         .ns = share / (double)measured.count * (cohort_mean_ns(slow) - (double)search->median_ns),
@@ -233,10 +234,16 @@ static struct tail judge_slowest(const struct tail_search *search, instance_list
     time_list begins = list_episodes(&instances, search->median_ns);
     if (tail.count >= 0.5 && share <= max_slow_share && keeps_recurring(&begins, search->times)) {
         struct cohort slow = cohort_of(instances);
-        tail.excess = search->profile->has_stacks && slow.samples.instance_count
-                          ? excess_explain(search->profile->process, &slow, usual)
-                          : explain_by_tasks(search, &slow);
         tail.period_ns = find_period_ns(&begins);
+        const bool is_sampled = search->profile->has_stacks && slow.samples.instance_count;
+        if (is_sampled)
+            tail.excess = excess_explain(search->profile->process, &slow, usual);
+        /* Too few samples name no function, but a period shows that the tail is no chance. */
+        if (!is_sampled || (tail.period_ns && slow.samples.all.count < MIN_NAMING_SAMPLES &&
+                            !tail.excess.is_beyond_chance)) {
+            free(tail.excess.words);
+            tail.excess = explain_by_tasks(search, &slow);
+        }
         cohort_free(&slow);
     }
     if (tail.excess.words &&

@@ -19,7 +19,8 @@ void kernel_time_note_error(struct kernel_time *time, struct task_at real, struc
     surplus_of(time, inferred)->samples--;
 }
 
-struct task_at kernel_time_choose_task(struct kernel_time *time, struct task_at inferred)
+struct task_at kernel_time_choose_task(struct kernel_time *time, struct task_at inferred,
+                                       int64_t now_ns)
 {
     struct kernel_surplus *const from = surplus_of(time, inferred), *to = from;
     if (from->samples <= 0)
@@ -29,5 +30,6 @@ struct task_at kernel_time_choose_task(struct kernel_time *time, struct task_at 
             to = other;
     from->samples--;
     to->samples++;
-    return to->task;
+    return to == from ? inferred
+                      : (struct task_at){to->task.path, to->task.may_be_in_child, now_ns};
 }

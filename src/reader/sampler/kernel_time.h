@@ -21,5 +21,6 @@ struct kernel_surplus {
 /* Takes the task of a real sample, and the one that its inferred time would have given. */
 void kernel_time_note_error(struct kernel_time *time, struct task_at real, struct task_at inferred);
 
-/* The task in which to count a sample of the kernel. */
-struct task_at kernel_time_choose_task(struct kernel_time *time, struct task_at inferred);
+/* The task in which to count a sample of the kernel. If it is another, it begins at `now_ns`. */
+struct task_at kernel_time_choose_task(struct kernel_time *time, struct task_at inferred,
+                                       int64_t now_ns);

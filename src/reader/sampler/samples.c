@@ -14,14 +14,32 @@ enum {
     MAX_UNMATCHED_FAULTS = 8,
     /* About how far off the time of a probe is, if it hit a kernel that may not be sampled. */
     KERNEL_PROBE_ERROR_NS = 100000,
+    LATE_NS = NS_PER_MS,
+    /* Such time gets a probe at once, and out of turn, but only this often. */
+    EXTRA_PROBE_INTERVAL_NS = 100 * NS_PER_MS,
 };
 
-struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task)
+static struct task_samples *samples_of_part(struct sampled_thread *thread, struct task_at task,
+                                            bool is_late_part)
 {
-    const uintptr_t key[] = {(uintptr_t)task.path, task.may_be_in_child};
+    const uintptr_t key[] = {(uintptr_t)task.path, task.may_be_in_child, is_late_part};
     struct task_samples *const seen = MAP_GET(struct task_samples, &thread->tasks, key);
     seen->task = task;
     return seen;
+}
+
+struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task)
+{
+    return samples_of_part(thread, task, false);
+}
+
+/*
+ * Ticks share probes, and a rare slow instance runs other code than the usual ones. So the time
+ * after an instance's first millisecond has probes of its own.
+ */
+static bool is_late_in(struct task_at task, int64_t time_ns)
+{
+    return task.path && time_ns - task.begin_ns > LATE_NS;
 }
 
 /* A stack that breaks off may lead into a library that was loaded since the mappings were read. */
@@ -186,7 +204,7 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
 /* Each sampled fault stands for a period, so faults explain no more time than they have taken. */
 void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
-    task = kernel_time_choose_task(&thread->kernel_time, task);
+    task = kernel_time_choose_task(&thread->kernel_time, task, time_ns);
     struct task_samples *const seen = samples_of_task(thread, task);
     const bool is_fault = seen->unmatched_faults > 0;
     if (is_fault)
@@ -197,7 +215,8 @@ void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task, i
 
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
-    struct task_samples *const seen = samples_of_task(thread, task);
+    struct task_samples *seen = samples_of_part(thread, task, is_late_in(task, time_ns));
+    seen = seen->running_stack ? seen : samples_of_task(thread, task);
     if (seen->running_stack)
         count_sample(thread, seen->running_stack, RUN_READY, time_ns);
     else
@@ -218,9 +237,10 @@ static void count_unprobed(struct sampled_thread *thread, struct task_samples *s
 }
 
 /* The last ticks of a slow instance get its own probe, and not that of a usual one after it. */
-static struct task_samples *enter_instance(struct sampled_thread *thread, struct task_at task)
+static struct task_samples *enter_instance(struct sampled_thread *thread, struct task_at task,
+                                           int64_t time_ns)
 {
-    struct task_samples *const seen = samples_of_task(thread, task);
+    struct task_samples *const seen = samples_of_part(thread, task, is_late_in(task, time_ns));
     if (seen->probed_ns && task.begin_ns > seen->probed_ns) {
         count_unprobed(thread, seen, seen->running_stack);
         seen->probed_ns = 0;
@@ -230,8 +250,10 @@ static struct task_samples *enter_instance(struct sampled_thread *thread, struct
 
 void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
-    vec_push(&enter_instance(thread, task)->unprobed, time_ns);
+    vec_push(&enter_instance(thread, task, time_ns)->unprobed, time_ns);
     thread->unprobed_ticks++;
+    if (is_late_in(task, time_ns) && time_ns - thread->extra_probe_ns > EXTRA_PROBE_INTERVAL_NS)
+        thread->next_probe_ns = thread->extra_probe_ns = time_ns;
 }
 
 void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *copy,
@@ -243,8 +265,8 @@ void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *c
         kernel_time_note_error(&thread->kernel_time, task,
                                tasks_find(&thread->id, time_ns + error_ns));
     else
-        task = kernel_time_choose_task(&thread->kernel_time, task);
-    struct task_samples *const seen = enter_instance(thread, task);
+        task = kernel_time_choose_task(&thread->kernel_time, task, time_ns);
+    struct task_samples *const seen = enter_instance(thread, task, time_ns);
     seen->probed_ns = time_ns;
     seen->running_stack = copy ? running_stack(thread, copy, task, time_ns)
                                : pseudo_stack(thread, task, STACK_IN_KERNEL);

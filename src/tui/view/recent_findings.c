@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tui/widgets/pen.h"
+#include "util/text.h"
 #include "util/units.h"
 
 /* A little under a second, since moments are not evenly spaced. */
@@ -73,16 +74,35 @@ static struct recent_finding *entry_for(struct recent_findings *recent, const fi
     return older ? older : vec_push(&recent->list, (struct recent_finding){0});
 }
 
+/* A task may be named by a whole signature or description, which would fill the screen. */
+static char *shorten_task(const struct finding *finding)
+{
+    enum { MAX_NAME_WIDTH = 48 };
+    const char *const message = finding->message;
+    const char *const title = finding->path ? finding->path->title : "";
+    const char *const at = strlen(title) > MAX_NAME_WIDTH ? strstr(message, title) : NULL;
+    if (!at)
+        return xstrcopy(message);
+    char *const printable = text_printable(title);
+    char *const name = text_shorten(printable, MAX_NAME_WIDTH, glyphs->ellipsis);
+    char *const result =
+        xprintf("%.*s%s%s", (int)(at - message), message, name, at + strlen(title));
+    free(printable);
+    free(name);
+    return result;
+}
+
 static void take(struct recent_finding *entry, const struct finding *finding, int64_t time_ns)
 {
+    char *const message = shorten_task(finding);
     free(entry->finding.message);
     *entry = (struct recent_finding){*finding,
                                      finding->process->identity.id,
                                      finding->thread != NULL,
                                      finding->thread ? finding->thread->state.id : 0,
                                      time_ns,
-                                     MAX(entry->widest, display_width(finding->message))};
-    entry->finding.message = xstrcopy(finding->message);
+                                     MAX(entry->widest, display_width(message))};
+    entry->finding.message = message;
     entry->finding.process = NULL;
     entry->finding.thread = NULL;
     entry->finding.cause = NULL;

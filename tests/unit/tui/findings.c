@@ -120,3 +120,14 @@ Test(tui_findings, the_header_and_processes_have_the_cpu_and_the_resident_memory
     display_resize(LARGE);
     after("0", " RSS .*\n(.*\n)*.*shop .* 1.20 GB");
 }
+
+Test(tui_findings, a_very_long_name_of_a_task_is_shortened)
+{
+    for (int i = 0; i < 2; i++) {
+        ran("void cv::resize(cv::InputArray, cv::OutputArray, cv::Size, double, double, int)",
+            "main;scale_rows", 900);
+        scene_moment(++second);
+    }
+    display_open(SMALL);
+    expect("^ ▸ .*resize.* runs 100%% of its time in scale_rows *\n TASK");
+}

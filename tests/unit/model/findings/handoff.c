@@ -182,3 +182,16 @@ Test(handoff, a_waker_that_is_as_busy_but_at_other_times_is_not)
     play_rounds(false);
     assert_lacks(verdict(), "handoff");
 }
+
+Test(handoff, threads_that_take_equal_turns_give_none)
+{
+    const int32_t tid = on_thread("helper")->tid;
+    const struct wait wait = {.id = tid, .type = WAIT_ON_CONDITION, .outcome = OUTCOME_WOKEN};
+    for (int i = 0; i < 50; i++)
+        PLAY("value", NULL, {"main;get", 30, SAMPLE_BLOCKED, wait, "helper;price"},
+             {"main;use", .ms = 30});
+    const int32_t main_tid = on_thread("main")->tid;
+    on_thread("helper");
+    waited(NULL, "helper;take", 1500, WAIT_ON_CONDITION, .id = main_tid, .outcome = OUTCOME_WOKEN);
+    assert_lacks(verdict(), "handoff");
+}

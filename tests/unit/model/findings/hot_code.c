@@ -172,3 +172,12 @@ Test(hot_code, time_in_the_kernel_is_explained_only_by_one_frequent_caller)
     ran("request", "main;take_query;read@libc.so.6", 200);
     cr_assert_str_empty(verdict());
 }
+
+Test(hot_code, a_command_with_just_under_half_is_named_and_not_its_dispatcher)
+{
+    for (int i = 0; i < 2; i++)
+        ran(NULL, text(SERVER "keys_command;step%d", i), 245);
+    ran(NULL, SERVER "get_command", 30);
+    ran(NULL, "main;loop;flush;write_reply;write@libc.so.6", 480);
+    assert_has(verdict(), "49% of its time in keys_command");
+}

@@ -65,6 +65,20 @@ Test(tail_rule, a_wait_on_a_condition_is_followed_to_the_thread_that_runs)
     assert_has(verdict(), "waiting on a condition in handle, while helper runs in flush_all");
 }
 
+Test(tail_rule, a_period_is_told_though_the_samples_are_too_few_to_name_a_function)
+{
+    for (uint64_t round = 1; round <= 9; round++) {
+        while (played_ms() < (int64_t)round * 1000 + 500)
+            PLAY("request", NULL, usual);
+        const int64_t begin_ns = played_ms() * NS_PER_MS;
+        PLAY("request", NULL, usual, {.ms = 20});
+        vec_push(&scene_update()->slow,
+                 (struct slow_instance){round, task_path("request"), "main", on_thread("main")->id,
+                                        begin_ns, .end_ns = played_ms() * NS_PER_MS});
+    }
+    assert_has(verdict(), "more in their own code, every 1.00s");
+}
+
 Test(tail_rule, a_preempted_function_is_not_blamed)
 {
     serve((struct phase){usual.stack, 60, .state = SAMPLE_READY}, every_2s);

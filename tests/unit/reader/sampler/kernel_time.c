@@ -19,7 +19,7 @@ static double share_in_compute(bool is_inference_exact)
             continue;
         }
         in_kernel++;
-        in_compute += kernel_time_choose_task(&time, inferred).path == &compute;
+        in_compute += kernel_time_choose_task(&time, inferred, 0).path == &compute;
     }
     map_free(&time.surpluses);
     return (double)in_compute / in_kernel;

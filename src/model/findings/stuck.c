@@ -1,80 +1,9 @@
 /*
- * The rules `deadlock` and `stuck`. A task that only waits for a hung thread is its victim, and
- * gets a warning but no finding.
+ * The rule `stuck`: a task has been open far longer than it usually takes. One that only waits for
+ * a hung thread is its victim, and gets a warning but no finding.
  */
-#include "model/query/hangs.h"
-
-#include "model/findings/rule.h"
+#include "model/findings/hung_thread.h"
 #include "model/findings/site.h"
-#include "model/query/locks.h"
-
-static const struct snapshot *threads_of(const struct profile *profile)
-{
-    return process_last_threads(profile->process, profile->snapshot);
-}
-
-/* The subject that has the thread's present time. It may be null. */
-static const struct rule_subject *subject_now(const struct profile *profile,
-                                              const struct thread_state *thread)
-{
-    const struct open_task *const task = thread_current_task(threads_of(profile), thread);
-    return task ? profile_task(profile, task->path)
-                : profile_outside(profile, process_thread(profile->process, thread->id));
-}
-
-/* "writer in store", by its task or else its function. */
-static void append_thread(char **text, const struct profile *profile,
-                          const struct thread_state *thread)
-{
-    const struct open_task *const task = thread_current_task(threads_of(profile), thread);
-    const struct path *const place = task            ? task->path
-                                     : thread->stack ? stack_site(thread->stack).function
-                                                     : NULL;
-    if (!thread->name[0] ||
-        thread_is_unnamed(profile->process, process_thread(profile->process, thread->id)))
-        xappendf(text, "thread %d", thread->tid);
-    else
-        xappendf(text, "%s", thread->name);
-    if (place)
-        xappendf(text, " in %s", place->title);
-}
-
-static void claim_cycle(const struct profile *profile, const struct thread_state *first)
-{
-    const struct snapshot *const snapshot = threads_of(profile);
-    const struct open_task *const task = thread_current_task(snapshot, first);
-    char *text = xstrcopy("");
-    size_t count = 0;
-    for (const struct thread_state *thread = first; !count || thread != first; count++) {
-        const struct thread_state *const next = thread_mutex_holder(snapshot, thread);
-        xappendf(&text, "%s", !count ? "" : next == first ? " and " : ", ");
-        append_thread(&text, profile, thread);
-        thread = next;
-    }
-    claim_add(profile, NULL,
-              (struct finding){FINDING_DEADLOCK, .advice = warning_meaning(WARNING_DEADLOCK),
-                               .path = task ? task->path->merged : NULL,
-                               .thread = process_thread(profile->process, first->id),
-                               .evidence.type = EVIDENCE_THREADS},
-              "%s %s", text,
-              count == 1   ? "is deadlocked: it waits for a lock that it holds"
-              : count == 2 ? "are deadlocked: each waits for a lock that the other holds"
-                           : "are deadlocked: each waits for a lock that the next holds")
-        ->warning_count = 1;
-    free(text);
-}
-
-void find_deadlock(const struct profile *profile)
-{
-    thread_rows cycles = deadlock_find_cycles(threads_of(profile));
-    VEC_EACH (first, &cycles)
-        claim_cycle(profile, *first);
-    if (cycles.count)
-        VEC_EACH (thread, &threads_of(profile)->threads)
-            if (!thread_last_holder(threads_of(profile), thread))
-                claims_withdraw(profile, subject_now(profile, thread), AMOUNT_MAX);
-    vec_free(&cycles);
-}
 
 /* The stuck instances of one row. */
 struct stuck_row {
@@ -97,7 +26,7 @@ static const struct thread_state *thread_of(const struct profile *profile,
                                             const struct open_entry *entry)
 {
     const struct open_task *const task = entry->task;
-    const struct snapshot *const alive = threads_of(profile);
+    const struct snapshot *const alive = profile_threads(profile);
     return path_is_ordinary_task(task->path)
                ? snapshot_thread(task->begin_ns <= alive->time_ns ? alive : entry->snapshot,
                                  task->thread)
@@ -107,9 +36,9 @@ static const struct thread_state *thread_of(const struct profile *profile,
 static bool is_victim(const struct profile *profile, const struct open_entry *entry)
 {
     const struct thread_state *const thread = thread_of(profile, entry);
-    if (!thread || !thread_mutex_holder(threads_of(profile), thread))
+    if (!thread || !thread_mutex_holder(profile_threads(profile), thread))
         return false;
-    const struct thread_state *const holder = thread_last_holder(threads_of(profile), thread);
+    const struct thread_state *const holder = thread_last_holder(profile_threads(profile), thread);
     return !holder || has_stuck_task(profile, holder);
 }
 
@@ -117,11 +46,11 @@ static bool is_victim(const struct profile *profile, const struct open_entry *en
 static void append_state(char **text, const struct profile *profile, const struct open_task *task,
                          const struct thread_state *thread)
 {
-    const struct thread_state *const holder = thread_mutex_holder(threads_of(profile), thread);
+    const struct thread_state *const holder = thread_mutex_holder(profile_threads(profile), thread);
     const struct site site = thread->stack ? stack_site(thread->stack) : (struct site){0};
     if (holder) {
         xappendf(text, "; it waits for a lock held by ");
-        append_thread(text, profile, holder);
+        thread_append_name(text, profile, holder);
     } else if (site.function) {
         const bool is_running = open_task_mostly_runs(task, thread);
         char *const object = is_running ? NULL : wait_describe(stack_wait(thread->stack));
@@ -143,7 +72,7 @@ static void claim_stuck(const struct profile *profile, const struct stuck_row *r
     const struct open_task *const task = row->oldest->task;
     const struct thread_state *const thread = thread_of(profile, row->oldest);
     const struct thread_state *const holder =
-        thread ? thread_mutex_holder(threads_of(profile), thread) : NULL;
+        thread ? thread_mutex_holder(profile_threads(profile), thread) : NULL;
     char *text = xstrcopy(task->path->title);
     if (row->oldest->metadata)
         xappendf(&text, " (%s)", row->oldest->metadata);
@@ -165,7 +94,7 @@ static void claim_stuck(const struct profile *profile, const struct stuck_row *r
                          .thread = thread ? process_thread(profile->process, thread->id) : NULL,
                          .evidence.type = EVIDENCE_OPEN},
         "%s", text);
-    claim->culprit = holder ? subject_now(profile, holder) : NULL;
+    claim->culprit = holder ? thread_present_subject(profile, holder) : NULL;
     claim->warning_count = row->count;
     claim->is_only_warning = row->are_victims || row->has_stuck_part;
     free(text);
