@@ -157,7 +157,8 @@ static void add_stacks(struct profile *profile, const contributions *stacks)
                 estimate_from_samples(subject->row, &subject->sampled, subject->has_short_tasks);
         } else {
             subject->self = subject->sampled;
-            subject->total_ns = subject->sampled.sum_ns;
+            VEC_EACH (thread, &subject->pool->threads)
+                subject->total_ns += member_of(profile, *thread)->sampled_ns;
             subject->estimate = (struct estimate){1, .blocked = 1};
         }
     }

@@ -31,7 +31,7 @@ struct rule_subject {
     const struct thread_pool *pool; /* set outside any task */
     const struct thread *thread;    /* set outside any task: the pool's thread that ran most */
 
-    uint64_t total_ns;  /* with nested tasks; findings give their shares of this */
+    uint64_t total_ns;  /* with the tasks in it; findings give their shares of this */
     struct totals self; /* measured for a row, and sampled outside any task */
 
     VEC(struct sampled_stack) stacks; /* of its self time */

@@ -54,11 +54,18 @@ static bool is_thread_start(const struct path *function)
            strncmp(caller->key.name, "__libc_start_", strlen("__libc_start_")) == 0;
 }
 
-static bool is_called_by_thread_start(const struct path *stack)
+/* The function that called libc; or the task, or null, if the stack has no such function. */
+static const struct path *caller_of_libc(const struct path *stack)
 {
     while (stack && path_is_facet(stack) && location_is_libc(stack->key.domain))
         stack = stack->key.parent;
-    return stack && path_is_facet(stack) && is_thread_start(stack);
+    return stack;
+}
+
+static bool is_called_by_thread_start(const struct path *stack)
+{
+    const struct path *const caller = caller_of_libc(stack);
+    return caller && path_is_facet(caller) && is_thread_start(caller);
 }
 
 /* A sleep until a deadline takes what is left of a period, as between frames. */
@@ -75,21 +82,36 @@ static bool name_has(const struct path *path, const char *word)
     return strcasestr(path->key.name, word) != NULL;
 }
 
-/*
- * In samples, a thread that is always delayed looks just like a timer, since it never gets to wait
- * for work. Only the names of the callers and tasks beneath its first function can tell them apart.
- */
-static bool is_named_as_delay(const struct path *path)
+static bool is_named_as_retry(const struct path *path)
 {
-    for (; path && !(path_is_facet(path) && is_thread_start(path)); path = path->key.parent) {
+    for (; path && !(path_is_facet(path) && is_thread_start(path)); path = path->key.parent)
+        if (name_has(path, "retry") || name_has(path, "backoff") || name_has(path, "back_off"))
+            return true;
+    return false;
+}
+
+/* Whether the function that sleeps was called, however indirectly, by the handler of a request. */
+static bool is_beneath_handler(const struct path *stack)
+{
+    const struct path *path = caller_of_libc(stack);
+    while (path && (path = path->key.parent) && !is_thread_start(path)) {
         const bool is_loop = name_has(path, "requests") || name_has(path, "loop") ||
                              name_has(path, "wait") || name_has(path, "poll") ||
                              name_has(path, "thread");
-        if (name_has(path, "retry") || name_has(path, "backoff") || name_has(path, "back_off") ||
-            (!path->task && !is_loop && (name_has(path, "request") || name_has(path, "query"))))
+        if (!is_loop && (name_has(path, "request") || name_has(path, "query")))
             return true;
     }
     return false;
+}
+
+/*
+ * In samples, a thread that is always delayed looks just like a timer, since it never gets to wait
+ * for work. Only names can tell them apart. A program with marks would have marked its requests.
+ */
+static bool is_named_as_delay(const struct wait_place *place, const struct path *stack)
+{
+    return is_named_as_retry(stack ? stack : place->time->task) ||
+           (!map_count(&place->owner->process->all_threads->tasks) && is_beneath_handler(stack));
 }
 
 /* A thread that polls for jobs sleeps in one task, and then runs the job in another. */
@@ -116,8 +138,7 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
 {
     const struct task_time *const time = place->time;
     const bool may_poll = time->task && has_other_task(place);
-    if (thread_takes_requests ||
-        (!may_poll && is_named_as_delay(seen->stack ? seen->stack : time->task)))
+    if (thread_takes_requests || (!may_poll && is_named_as_delay(place, seen->stack)))
         return true;
     if (sleeps_until_deadline(seen->stack))
         return false;

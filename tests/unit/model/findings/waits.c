@@ -300,3 +300,11 @@ Test(wait_rules, the_hot_code_of_a_starved_task_is_no_finding_of_its_own)
                      "starved: render waits 50% of its time for a CPU, which backup (PID "
                      "812) uses; render runs 50% of its time in shade\n");
 }
+
+Test(wait_rules, a_share_outside_tasks_is_of_the_whole_time_of_the_thread)
+{
+    for (int i = 0; i < 4; i++)
+        ran("work", text("main;step%d", i), 100);
+    waited(NULL, "main;save;fsync" LIBC, 600, WAIT_ON_FILE, .object = "/data/log");
+    assert_has(verdict(), "main waits 60% of its time in fsync");
+}
