@@ -62,26 +62,19 @@ static uint64_t key_of(const struct claim *claim)
                           : hash + finding->process->identity.id;
 }
 
-/*
- * Runs the rules that also raise warnings. They come last, since a hang withdraws the claims that
- * it has caused. Only so many warnings of a code are listed, and the last one counts the rest.
- */
+/* Runs the rules that also raise warnings. They come last, since a hang withdraws other claims. */
 static void raise_warnings(const struct profile *profile, process_warnings *warnings)
 {
-    enum { MAX_LISTED = 20 };
     const claim_list *const claims = profile->claims;
     const size_t first = claims->count;
     find_starved(profile);
     find_deadlock(profile);
     find_stuck(profile);
 
-    size_t listed[FINDING_CODES] = {0};
     for (size_t i = first; i < claims->count; i++) {
         const struct claim *const claim = &claims->items[i];
         const struct finding *const finding = &claim->finding;
-        if (claim->warning_count && listed[finding->code]++ >= MAX_LISTED)
-            vec_last(warnings)->count += claim->warning_count;
-        else if (claim->warning_count)
+        if (claim->warning_count)
             vec_push(warnings,
                      (struct process_warning){warning_with_code(finding_code_name(finding->code)),
                                               claim->warning_count, finding->path,

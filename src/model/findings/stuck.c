@@ -5,11 +5,11 @@
 #include "model/findings/hung_thread.h"
 #include "model/findings/site.h"
 
-/* The stuck instances of one row. */
 struct stuck_row {
-    const struct open_entry *oldest; /* of those that are no victims, if there are any */
-    uint64_t count, sum_ns;
-    bool are_victims, has_stuck_part;
+    const struct open_entry *oldest;
+    uint64_t count;  /* of its stuck instances that are no victims */
+    uint64_t sum_ns; /* the ages of all its stuck instances */
+    bool has_stuck_part;
 };
 
 static bool has_stuck_task(const struct profile *profile, const struct thread_state *thread)
@@ -67,22 +67,23 @@ static void append_state(char **text, const struct profile *profile, const struc
     }
 }
 
-static void claim_stuck(const struct profile *profile, const struct stuck_row *row)
+/* `count` includes this instance. */
+static struct claim *claim_stuck(const struct profile *profile, const struct open_entry *entry, uint64_t count)
 {
-    const struct open_task *const task = row->oldest->task;
-    const struct thread_state *const thread = thread_of(profile, row->oldest);
+    const struct open_task *const task = entry->task;
+    const struct thread_state *const thread = thread_of(profile, entry);
     const struct thread_state *const holder =
         thread ? thread_mutex_holder(profile_threads(profile), thread) : NULL;
     char *text = xstrcopy(task->path->title);
-    if (row->oldest->metadata)
-        xappendf(&text, " (%s)", row->oldest->metadata);
+    if (entry->metadata)
+        xappendf(&text, " (%s)", entry->metadata);
     xappendf(&text, " %s stuck for %s",
              profile->snapshot->state == PROCESS_ALIVE ? "has been" : "had been",
              format_duration(task->age_ns).text);
     if (thread && thread->name[0])
         xappendf(&text, " on %s", thread->name);
-    if (row->count > 1)
-        xappendf(&text, ", with %s more", format_count(row->count - 1).text);
+    if (count > 1)
+        xappendf(&text, ", with %s more", format_count(count - 1).text);
     if (task->usual_ns)
         xappendf(&text, ", though its p99 is %s", format_duration(task->usual_ns).text);
     if (thread)
@@ -95,40 +96,45 @@ static void claim_stuck(const struct profile *profile, const struct stuck_row *r
                          .evidence.type = EVIDENCE_OPEN},
         "%s", text);
     claim->culprit = holder ? thread_present_subject(profile, holder) : NULL;
-    claim->warning_count = row->count;
-    claim->is_only_warning = row->are_victims || row->has_stuck_part;
     free(text);
+    return claim;
 }
 
-static void add_instance(struct stuck_row *row, const struct open_entry *entry, bool is_victim)
+/* Only so many instances get a warning of their own, and the last one counts the rest. */
+static void warn_of(const struct profile *profile, const struct open_entry *entry, size_t index)
 {
-    const int order = row->count ? COMPARE(row->are_victims, is_victim) : 1;
-    if (order > 0 || (order == 0 && entry->task->age_ns > row->oldest->task->age_ns)) {
-        row->oldest = entry;
-        row->are_victims = is_victim;
-    }
-    row->count++;
-    row->sum_ns = amount_add(row->sum_ns, entry->task->age_ns);
+    enum { MAX_LISTED = 20 };
+    struct claim *const claim =
+        index < MAX_LISTED ? claim_stuck(profile, entry, 1) : vec_last(profile->claims);
+    claim->is_only_warning = true;
+    claim->warning_count++;
 }
 
 void find_stuck(const struct profile *profile)
 {
     open_entries entries = {0};
     struct map rows = {0}; /* struct stuck_row, by merged path */
+    size_t hangs = 0;
     open_entries_add(&entries, profile->waits, &profile->scope, profile->process);
     VEC_EACH (entry, &entries) {
         if (!entry->is_hang)
             continue;
+        warn_of(profile, entry, hangs++);
         const struct path *const path = entry->task->path->merged;
         for (const struct path *outer = path->key.parent; outer; outer = outer->key.parent)
             MAP_GET(struct stuck_row, &rows, outer)->has_stuck_part = true;
-        add_instance(MAP_GET(struct stuck_row, &rows, path), entry, is_victim(profile, entry));
+        struct stuck_row *const row = MAP_GET(struct stuck_row, &rows, path);
+        row->sum_ns = amount_add(row->sum_ns, entry->task->age_ns);
+        if (is_victim(profile, entry))
+            continue;
+        if (!row->count++ || entry->task->age_ns > row->oldest->task->age_ns)
+            row->oldest = entry;
     }
     MAP_EACH (const struct stuck_row, row, &rows) {
         claims_withdraw(profile, profile_task(profile, *(const struct path *const *)map_key(row)),
                         row->sum_ns);
-        if (row->count)
-            claim_stuck(profile, row);
+        if (row->count && !row->has_stuck_part)
+            claim_stuck(profile, row->oldest, row->count);
     }
     map_free(&rows);
     vec_free(&entries);

@@ -63,7 +63,7 @@ static bool waits_for_work(const struct wait_survey *survey, const struct proces
                  seen->wait.outcome != OUTCOME_UNKNOWN))
         return may_bring_work(seen);
     const struct split usual = totals_split(&process_path_stats(process, task->path)->totals);
-    return (seen ? may_bring_work(seen) : !task->path->merged->key.parent) &&
+    return (seen ? may_bring_work(seen) : !(owner && owner->is_sampled) && !task->path->merged->key.parent) &&
            usual.blocked_ns > usual.cpu_ns && alternates(process, task->path, alternating);
 }
 
