@@ -68,7 +68,8 @@ static void append_state(char **text, const struct profile *profile, const struc
 }
 
 /* `count` includes this instance. */
-static struct claim *claim_stuck(const struct profile *profile, const struct open_entry *entry, uint64_t count)
+static struct claim *claim_stuck(const struct profile *profile, const struct open_entry *entry,
+                                 uint64_t count)
 {
     const struct open_task *const task = entry->task;
     const struct thread_state *const thread = thread_of(profile, entry);

@@ -48,6 +48,24 @@ static bool may_bring_work(const struct observed_wait *seen)
            !strstr(call, "pause");
 }
 
+/* Whether the task's usual waits were sampled, and were all of other types than this one. */
+static bool is_new_kind_of_wait(const struct thread *thread, const struct observed_wait *seen)
+{
+    enum { MIN_SAMPLES = 3 };
+    uint64_t other_count = 0;
+    MAP_EACH (const struct path_stats, each, &thread->facets) {
+        if (!seen->stack || each->path->task != seen->stack->task)
+            continue;
+        const struct wait *const wait = stack_wait(each->path);
+        if (wait->type == seen->wait.type && wait->outcome != OUTCOME_UNKNOWN)
+            return false;
+        if (wait->type && wait->type != seen->wait.type && !wait_is_for_lock(wait) &&
+            !wait_is_for_cpu(wait))
+            other_count += each->life.totals.count;
+    }
+    return other_count >= MIN_SAMPLES;
+}
+
 static bool waits_for_work(const struct wait_survey *survey, const struct process *process,
                            const struct open_task *task, const struct thread_state *state,
                            struct map *alternating)
@@ -62,8 +80,11 @@ static bool waits_for_work(const struct wait_survey *survey, const struct proces
     if (seen && (seen->wait.type == WAIT_ON_CLIENT || seen->wait.type == WAIT_ON_LISTENER ||
                  seen->wait.outcome != OUTCOME_UNKNOWN))
         return may_bring_work(seen);
+    if (seen && is_new_kind_of_wait(thread, seen))
+        return false;
     const struct split usual = totals_split(&process_path_stats(process, task->path)->totals);
-    return (seen ? may_bring_work(seen) : !(owner && owner->is_sampled) && !task->path->merged->key.parent) &&
+    return (seen ? may_bring_work(seen)
+                 : !(owner && owner->is_sampled) && !task->path->merged->key.parent) &&
            usual.blocked_ns > usual.cpu_ns && alternates(process, task->path, alternating);
 }
 

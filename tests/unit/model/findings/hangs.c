@@ -1,4 +1,4 @@
-#include "unit/model/findings/scene.h"
+#include "unit/model/findings/waited.h"
 
 SCENE_SUITE(hangs);
 
@@ -165,4 +165,18 @@ Test(hangs, a_task_is_starved_though_each_of_its_parts_waits_only_a_little)
         measured(text("frame/part %d", i), 10, SCENE_READY, 60);
     assert_has(verdict(), "starved: frame waits 100% of its time for a CPU");
     cr_assert_str_eq(warned(), "starved frame|");
+}
+
+Test(hangs, a_task_that_usually_sleeps_and_now_waits_on_a_condition_is_stuck)
+{
+    const uint32_t id = on_thread("worker")->id;
+    measured("handle", 100, SCENE_RUNNING, 50);
+    waited("fetch", "run;usleep" LIBC, 100, WAIT_ON_SLEEP);
+    ended("fetch", 100);
+    waited("fetch", "run;pthread_cond_wait" LIBC, 5000, WAIT_ON_CONDITION);
+    vec_push(&scene_update()->snapshot.open,
+             (struct open_task){task_path("fetch"), 5 * SECOND, 5 * SECOND, 1, .thread = id,
+                                .measures = {.measured_ns = 5 * SECOND, .blocked_ns = 5 * SECOND}});
+    scene_moment(10);
+    assert_has(verdict(), "stuck: fetch has been stuck");
 }
