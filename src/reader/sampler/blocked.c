@@ -211,7 +211,9 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
         if (!state || state == 'R' || is_refused(access))
             continue;
         const pid_t tid = process_access_tid(access, thread->tid);
-        const struct thread_wait wait = blocked_read_wait(access, tid);
+        const struct thread_wait *const known =
+            MAP_FIND(struct thread_wait, &access->read_waits, tid);
+        const struct thread_wait wait = known ? *known : blocked_read_wait(access, tid);
         if (wait.state != WAIT_BLOCKED || wait.error || (wait.call < 0 && state != 'D'))
             continue;
         thread->waits_in = catalog_name(catalog, call_name(&wait).text, SIZE_MAX);

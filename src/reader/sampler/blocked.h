@@ -15,6 +15,7 @@ struct process_access {
     int syscall_error;     /* the errno from reading its `syscall` files, or zero */
     int64_t retry_ns;      /* after that error, those files are left alone until then */
     int memory_error;      /* the errno of process_vm_readv */
+    struct map read_waits; /* by tid, each struct thread_wait that was read for the coming update */
 };
 
 /* Translates a thread's id from the process's PID namespace to ours. Zero if that fails. */

@@ -53,6 +53,8 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
     const struct thread_wait wait = blocked_read_wait(&thread->process->access, thread->tid);
     if (wait.state != WAIT_BLOCKED)
         return wait.state;
+    if (thread->process->sampler->is_for_update)
+        *MAP_GET(struct thread_wait, &thread->process->access.read_waits, thread->tid) = wait;
 
     thread->tracker.state = RUN_BLOCKED;
     wakeups_note_sleep(thread, now_ns - thread->tracker.period_ns);

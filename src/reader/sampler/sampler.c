@@ -304,6 +304,7 @@ void sampler_remove(struct sampled_process *process)
     python_free_process(process);
     space_free(&process->space);
     map_free(&process->access.outer_tids);
+    map_free(&process->access.read_waits);
     map_free(&process->sums);
     process_waits_free(&process->waits);
     vec_free(&process->samples);
@@ -370,6 +371,7 @@ static void set_problems(const struct sampled_process *process)
 void sampler_add_to_update(struct sampled_process *process, struct update *update)
 {
     struct sampler *const sampler = process->sampler;
+    map_free(&process->access.read_waits);
     if (sampler->period_ns) {
         tick_process(process, true);
         if (!sampler->first_update_ns)
