@@ -3,8 +3,10 @@
 #include "segment/ticks.h"
 #include "util/vec.h"
 
-/* Shares of a core. Sampling keeps its minimum even if the rest of the viewer takes too much. */
-static const double VIEWER_SHARE = 0.048, MIN_SAMPLING_SHARE = 0.015;
+/* Shares of a core. */
+static const double VIEWER_SHARE = 0.048, MAX_EXCESS_SHARE = 0.015;
+/* Sampling may always add this part to the rest of the viewer, up to MAX_EXCESS_SHARE. */
+static const double MIN_PART = 0.1;
 /* A new rate aims at this part of the allowance, so that noise does not change it again. */
 static const double TARGET_LOAD = 0.75;
 /* A change of rate opens every perf ring anew, which is not worth a smaller gain than this. */
@@ -21,7 +23,8 @@ void budget_add_tick(struct sampling_budget *budget, int64_t now_ns, int64_t tic
 
     const double sampling = (double)budget->sampling_ns / elapsed_ns;
     const double other = (double)(cpu_ns - budget->since_cpu_ns) / elapsed_ns - sampling;
-    const double load = MAX(sampling / MAX(VIEWER_SHARE - other, MIN_SAMPLING_SHARE), 1e-3);
+    const double allowance = MAX(VIEWER_SHARE - other, MIN(other * MIN_PART, MAX_EXCESS_SHARE));
+    const double load = MAX(sampling / allowance, 1e-3);
     const double low = MIN(load, budget->last_load), high = MAX(load, budget->last_load);
 
     /* Two intervals must agree, as one alone may have had a burst of new threads. */

@@ -40,6 +40,12 @@ Test(sampler_budget, a_costly_one_backs_off_and_later_recovers)
     assert_is(budget.hz, 99);
 }
 
+Test(sampler_budget, it_backs_off_when_the_rest_leaves_little_room)
+{
+    assert_between(tick_for(5, 100, 0.044), 45, 49);
+    assert_between(budget.hz, 20, 45);
+}
+
 Test(sampler_budget, reading_symbols_is_no_reason_to_back_off)
 {
     for (int library = 0; library < 5; library++) {
