@@ -5,6 +5,7 @@ import fcntl
 import os
 import pty
 import select
+import signal
 import statistics
 import struct
 import subprocess
@@ -62,6 +63,20 @@ class Viewer:
             while not result.done():
                 self.drain(0.1)
         return result.result(), 100 * (self.cpu_seconds() - cpu_seconds) / (time.monotonic() - started)
+
+    @contextlib.contextmanager
+    def stopped(self):
+        """Stops the viewer at a moment when it has no perf event open, which would go on costing its target."""
+        while True:
+            self.process.send_signal(signal.SIGSTOP)
+            os.waitpid(self.process.pid, os.WUNTRACED)
+            with open(f"/proc/{self.process.pid}/maps") as maps:
+                if "perf_event" not in maps.read():
+                    break
+            self.process.send_signal(signal.SIGCONT)
+            self.drain(0.002)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
     def cpu_seconds(self):
         """Of all the viewer's threads, by the kernel's clock id for a process."""

@@ -5,6 +5,7 @@ Costs are CPU time, in user and kernel mode together, and memory is the peak res
 import argparse
 import glob
 import os
+import pathlib
 import shutil
 import statistics
 import subprocess
@@ -65,6 +66,33 @@ def waiting_threads(options):
     with running(LOAD, "open", "1000") as target:
         target.stdout.readline()
         watch("Viewer on 1,000 threads that wait in tasks", ["-p", str(target.pid)], options.warm, options.seconds, 5)
+
+
+def ns_per_switch(pid, wait):
+    """The CPU time that the process takes for each of its context switches, while `wait` runs."""
+    def counts():
+        threads = [pathlib.Path(file).read_text().split() for file in glob.glob(f"/proc/{pid}/task/*/schedstat")]
+        return sum(int(cpu_ns) for cpu_ns, _, _ in threads), sum(int(switches) for _, _, switches in threads)
+
+    before = counts()
+    wait(0.25)
+    cpu_ns, switches = (now - then for now, then in zip(counts(), before))
+    return cpu_ns / switches
+
+
+def ping_pong(options, threads):
+    """The machine drifts by far more than the effect, so the viewer is stopped and continued twice a second."""
+    losses = []
+    with running(LOAD, "ping_pong", str(threads)) as target, Viewer("-p", str(target.pid)) as viewer:
+        viewer.drain(2)
+        for _ in range(2 * options.seconds):
+            watched = ns_per_switch(target.pid, viewer.drain)
+            with viewer.stopped():
+                alone = ns_per_switch(target.pid, time.sleep)
+            losses.append(100 * (watched / alone - 1))
+    low, middle, high = statistics.quantiles(losses, n=4)
+    show(f"{threads} threads that only switch, beside the viewer", (middle, "% slower"),
+         (1.57 * (high - low) / len(losses) ** 0.5, "% either way"), (alone, "ns a switch"), target=1)
 
 
 def sample_to_flame_graph(pid, output, options):
@@ -140,6 +168,8 @@ CASES = {
     "640": lambda options: active_paths(options, 640, 15, "--no-stacks"),
     "stacks": lambda options: active_paths(options, 64, 5),
     "waiting": waiting_threads,
+    "ping-pong": lambda options: ping_pong(options, 2),
+    "ring": lambda options: ping_pong(options, 8),
     "py-spy": py_spy,
     "perf": perf,
     "churn": churn,

@@ -1,6 +1,7 @@
 /* `viewer_load LOAD COUNT` gives the viewer, its reports or its launcher something to do. */
 #include <ittnotify.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 
 #include "segment/ticks.h"
 
-enum { SHORT_PATHS = 5, SHORT_TASKS = 20, FAN_OUT = 100, STACK_BYTES = 128 << 10 };
+enum { SHORT_PATHS = 5, SHORT_TASKS = 20, FAN_OUT = 100, MAX_PLAYERS = 64, STACK_BYTES = 128 << 10 };
 
 static __itt_domain *domain;
 static pthread_barrier_t all_open;
@@ -94,6 +95,41 @@ static void many_paths(long paths)
     }
 }
 
+/* Each player reads from its own pipe, and writes to the next player's. */
+struct player {
+    int pipe[2];
+    const struct player *next;
+};
+
+static void *play(void *argument)
+{
+    const struct player *const player = argument;
+    begin("player", player->pipe[0]);
+    char ball;
+    while (read(player->pipe[0], &ball, 1) == 1 && write(player->next->pipe[1], &ball, 1) == 1)
+        continue;
+    exit(EXIT_FAILURE);
+}
+
+/* The threads take turns on one CPU, so that each turn is a context switch. */
+static void ping_pong(long threads)
+{
+    static struct player players[MAX_PLAYERS];
+    cpu_set_t one = {0};
+    CPU_SET((size_t)sched_getcpu(), &one);
+    domain = __itt_domain_create("bench");
+    if (threads > MAX_PLAYERS || sched_setaffinity(0, sizeof one, &one) != 0)
+        exit(EXIT_FAILURE);
+    for (long i = 0; i < threads; i++) {
+        pthread_t thread;
+        players[i].next = &players[(i + 1) % threads];
+        if (pipe(players[i].pipe) != 0 || (i && pthread_create(&thread, NULL, play, &players[i])))
+            exit(EXIT_FAILURE);
+    }
+    if (write(players->pipe[1], "", 1) == 1)
+        play(players);
+}
+
 int main(int argc, char **argv)
 {
     static const struct load {
@@ -103,6 +139,7 @@ int main(int argc, char **argv)
                  {"churn", churn},
                  {"open", open_tasks},
                  {"paths", many_paths},
+                 {"ping_pong", ping_pong},
                  {0}};
     const long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
     for (const struct load *load = loads; count > 0 && load->name; load++) {
