@@ -10,7 +10,13 @@
 
 #include "segment/ticks.h"
 
-enum { SHORT_PATHS = 5, SHORT_TASKS = 20, FAN_OUT = 100, MAX_PLAYERS = 64, STACK_BYTES = 128 << 10 };
+enum {
+    SHORT_PATHS = 5,
+    SHORT_TASKS = 20,
+    FAN_OUT = 100,
+    MAX_PLAYERS = 64,
+    STACK_BYTES = 128 << 10
+};
 
 static __itt_domain *domain;
 static pthread_barrier_t all_open;
@@ -135,12 +141,8 @@ int main(int argc, char **argv)
     static const struct load {
         const char *name;
         void (*run)(long count);
-    } loads[] = {{"one_by_one", one_by_one},
-                 {"churn", churn},
-                 {"open", open_tasks},
-                 {"paths", many_paths},
-                 {"ping_pong", ping_pong},
-                 {0}};
+    } loads[] = {{"one_by_one", one_by_one}, {"churn", churn},         {"open", open_tasks},
+                 {"paths", many_paths},      {"ping_pong", ping_pong}, {0}};
     const long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
     for (const struct load *load = loads; count > 0 && load->name; load++) {
         if (strcmp(load->name, argv[1]) == 0) {

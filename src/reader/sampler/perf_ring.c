@@ -187,11 +187,16 @@ bool perf_open_probe(struct perf_ring *ring, pid_t tid, int64_t delay_ns)
     return false;
 }
 
-int64_t perf_stop_probe(const struct perf_ring *ring)
+int64_t perf_probe_ran_ns(const struct perf_ring *ring)
 {
     int64_t ran_ns;
-    ioctl(ring->first_sample_fd, PERF_EVENT_IOC_DISABLE, 0);
     return read(ring->first_sample_fd, &ran_ns, sizeof ran_ns) == sizeof ran_ns ? ran_ns : 0;
+}
+
+int64_t perf_stop_probe(const struct perf_ring *ring)
+{
+    ioctl(ring->first_sample_fd, PERF_EVENT_IOC_DISABLE, 0);
+    return perf_probe_ran_ns(ring);
 }
 
 void perf_cancel_first_sample(struct perf_ring *ring)

@@ -56,6 +56,8 @@ bool perf_is_allowed(void);
 bool perf_open_probe(struct perf_ring *ring, pid_t tid, int64_t delay_ns);
 /* Returns how long the thread ran until that sample, or until now if there is none. */
 int64_t perf_stop_probe(const struct perf_ring *ring);
+/* The same time, for a probe that goes on. */
+int64_t perf_probe_ran_ns(const struct perf_ring *ring);
 void perf_cancel_first_sample(struct perf_ring *ring);
 void perf_close(struct perf_ring *ring);
 

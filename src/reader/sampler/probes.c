@@ -6,15 +6,20 @@
 
 enum {
     /*
-     * A probe lasts this long. It fires after a random part of that in CPU time, so all that the
-     * thread runs meanwhile is equally likely. Timers are too coarse for less than the minimum.
+     * A probe fires after a random part of this in CPU time, so all that the thread runs meanwhile
+     * is equally likely. Timers are too coarse for less than the minimum. We wait this long for it,
+     * and up to MAX_WAITS times as long for a thread that runs in short bursts.
      */
     PROBE_NS = 300000,
     MIN_DELAY_NS = 40000,
+    MAX_WAITS = 10,
     /* What a thread pays for a probe, and for each context switch during it. */
     PROBE_COST_NS = 40000,
     SWITCH_COST_NS = 1500,
-    /* The pause until a thread's next probe is this many times what the last one cost it. */
+    /*
+     * Before its next probe, a thread must run this many times what the last one cost it. A pause
+     * in wall time would let the costs of threads that share a CPU add up.
+     */
     PAUSE_FACTOR = 300,
     MAX_PAUSE_NS = 200 * NS_PER_MS,
 };
@@ -33,8 +38,7 @@ bool probes_cover(const struct sampled_thread *thread)
 
 static void delay_next_probe(struct sampled_thread *thread, int64_t cost_ns)
 {
-    thread->next_probe_ns =
-        thread->process->sampler->now_ns + MIN(cost_ns * PAUSE_FACTOR, MAX_PAUSE_NS);
+    thread->probe_pause_ns = MIN(cost_ns * PAUSE_FACTOR, MAX_PAUSE_NS);
 }
 
 /*
@@ -63,6 +67,13 @@ static void finish_probe(struct probe *probe)
     const double switches =
         thread->switches.per_second * (double)(now_ns - probe->opened_ns) / NS_PER_SECOND;
     delay_next_probe(thread, ran_ns ? PROBE_COST_NS + (int64_t)(switches * SWITCH_COST_NS) : 0);
+}
+
+/* A thread that has not run at all may be asleep or starved for long, so it is not waited for. */
+static bool is_under_way(const struct probe *probe)
+{
+    const int64_t ran_ns = perf_probe_ran_ns(&probe->ring);
+    return ran_ns > 0 && ran_ns < probe->delay_ns;
 }
 
 static void take_interrupts(struct sampler *sampler)
@@ -97,7 +108,7 @@ void probes_take(struct sampler *sampler)
     MAP_EACH (struct sampled_process, process, &sampler->processes) {
         MAP_EACH (struct sampled_thread, thread, &process->threads) {
             if (!thread->unprobed_ticks || thread->tracker.state == RUN_ENDED ||
-                !probes_cover(thread) || sampler->now_ns < thread->next_probe_ns)
+                !probes_cover(thread) || thread->probe_pause_ns > 0)
                 continue;
             struct probe probe = {thread, .opened_ns = timebase_now(),
                                   .delay_ns = MIN_DELAY_NS + random() % (PROBE_NS - MIN_DELAY_NS)};
@@ -112,10 +123,17 @@ void probes_take(struct sampler *sampler)
             }
         }
     }
-    if (probes.count || has_asked)
+    for (int64_t waits_left = CLAMP(sampler->period_ns / 3 / PROBE_NS, 1, MAX_WAITS);
+         probes.count || has_asked; has_asked = false) {
         nanosleep(&(struct timespec){.tv_nsec = PROBE_NS}, NULL);
-    VEC_EACH (probe, &probes)
-        finish_probe(probe);
+        waits_left--;
+        for (size_t i = probes.count; i-- > 0;) {
+            if (waits_left && is_under_way(&probes.items[i]))
+                continue;
+            finish_probe(&probes.items[i]);
+            vec_remove(&probes, i, 1);
+        }
+    }
     vec_free(&probes);
     take_interrupts(sampler);
 }

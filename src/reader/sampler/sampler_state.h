@@ -93,8 +93,8 @@ struct sampled_thread {
     int64_t ring_retry_ns;   /* when to ask again, after there was no memory for a ring */
     int64_t first_sample_ns; /* when the ring was asked for a first sample that has not come */
     size_t unprobed_ticks;   /* over all its tasks */
-    int64_t next_probe_ns;
-    int64_t extra_probe_ns; /* when it last had one out of turn */
+    int64_t probe_pause_ns;  /* how long it must still run before its next probe */
+    int64_t extra_probe_ns;  /* when it last had one out of turn */
 
     struct state_tracker tracker;
     struct state_balance balance;

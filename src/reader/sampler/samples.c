@@ -252,8 +252,11 @@ void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, in
 {
     vec_push(&enter_instance(thread, task, time_ns)->unprobed, time_ns);
     thread->unprobed_ticks++;
-    if (is_late_in(task, time_ns) && time_ns - thread->extra_probe_ns > EXTRA_PROBE_INTERVAL_NS)
-        thread->next_probe_ns = thread->extra_probe_ns = time_ns;
+    thread->probe_pause_ns -= thread->tracker.period_ns;
+    if (is_late_in(task, time_ns) && time_ns - thread->extra_probe_ns > EXTRA_PROBE_INTERVAL_NS) {
+        thread->extra_probe_ns = time_ns;
+        thread->probe_pause_ns = 0;
+    }
 }
 
 void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *copy,
