@@ -15,7 +15,7 @@ enum {
     /* About how far off the time of a probe is, if it hit a kernel that may not be sampled. */
     KERNEL_PROBE_ERROR_NS = 100000,
     LATE_NS = NS_PER_MS,
-    /* Such time gets a probe at once, and out of turn, but only this often. */
+    /* Such time gets its first probe at once, and out of turn, but only this often. */
     EXTRA_PROBE_INTERVAL_NS = 100 * NS_PER_MS,
 };
 
@@ -250,10 +250,12 @@ static struct task_samples *enter_instance(struct sampled_thread *thread, struct
 
 void samples_add_unprobed(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
-    vec_push(&enter_instance(thread, task, time_ns)->unprobed, time_ns);
+    struct task_samples *const seen = enter_instance(thread, task, time_ns);
+    vec_push(&seen->unprobed, time_ns);
     thread->unprobed_ticks++;
     thread->probe_pause_ns -= thread->tracker.period_ns;
-    if (is_late_in(task, time_ns) && time_ns - thread->extra_probe_ns > EXTRA_PROBE_INTERVAL_NS) {
+    if (is_late_in(task, time_ns) && !seen->probed_ns &&
+        time_ns - thread->extra_probe_ns > EXTRA_PROBE_INTERVAL_NS) {
         thread->extra_probe_ns = time_ns;
         thread->probe_pause_ns = 0;
     }
