@@ -117,7 +117,8 @@ static void inside_long_task(long first, long end)
 /* By their given times, each task lasts `length_ns` ticks longer than the one before. */
 static void give_times(__itt_clock_domain *clock, long first, long end)
 {
-    __itt_timestamp now = (__itt_timestamp)(1000 * first + first * (first - 1) / 2 * length_ns);
+    const int64_t start = 1000 * first + first * (first - 1) / 2 * length_ns;
+    __itt_timestamp now = (__itt_timestamp)start;
     for (long i = first; i < end; i++) {
         __itt_task_begin_ex(domain, clock, now, __itt_null, __itt_null, names[0]);
         now += (__itt_timestamp)(1000 + i * length_ns);
