@@ -206,7 +206,7 @@ static const struct option_info option_table[] = {
      "start there in a recording: 07:28:10, or ISO 8601"},
     {'n', "count", "COUNT", TABLES, VALUE_COUNT, AT(window_count), "report this many windows"},
     {0, "follow", NULL, TABLES, VALUE_FLAG, AT(follow), "report one window after another"},
-    {0, "stacks", "[=HZ]", SOURCES, VALUE_RATE, 0, "sample call stacks (99 times a second)"},
+    {0, "stacks", "[=HZ]", SOURCES, VALUE_RATE, 0, "sample call stacks (97 times a second)"},
     {0, "no-stacks", NULL, FOR(WATCH), VALUE_FLAG, AT(no_stacks), "keep the viewer from sampling"},
     {0, "interrupt", NULL, SOURCES, VALUE_FLAG, AT(interrupt),
      "where perf is refused, stop threads to sample them"},

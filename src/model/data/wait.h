@@ -42,6 +42,8 @@ enum wait_type {
     WAIT_TYPES
 };
 
+#define WAIT_OBJECT_SOCKET "a socket" /* one of a pair */
+
 /* How the thread's previous wait in the same place ended. Unknown unless that was a moment ago. */
 enum wait_outcome { OUTCOME_UNKNOWN, OUTCOME_WOKEN, OUTCOME_TIMED_OUT, WAIT_OUTCOMES };
 

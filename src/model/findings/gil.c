@@ -5,6 +5,7 @@
  */
 #include "model/data/pseudo.h"
 #include "model/findings/rule.h"
+#include "model/findings/site.h"
 
 #define ADVICE                                                                                   \
     "Only one thread runs Python at a time. Move the holder's work to another process, or into " \
@@ -57,6 +58,7 @@ struct gil_waits {
     struct totals samples;
     uint64_t held_ns, top_ns; /* while its holder was known; while it was of the top pool */
     uint64_t within_top_ns;   /* the part of `top_ns` in which the waiter was of that pool */
+    uint64_t library_ns;      /* in which the waiter had no code of the user's */
     const char *function;     /* in which that pool mostly held it; or null */
 };
 
@@ -74,6 +76,7 @@ static struct gil_waits sum_waits(const struct profile *profile, const struct ru
         if (holder != top)
             continue;
         waits.top_ns += ns;
+        waits.library_ns += stack_is_in_python_library(stack->path) ? ns : 0;
         waits.within_top_ns += stack->pool == top ? ns : 0;
         *MAP_GET(uint64_t, &by_function, stack_wait(stack->path)->detail) += ns;
     }
@@ -132,7 +135,7 @@ void find_gil(const struct profile *profile)
         return;
     VEC_EACH (subject, &profile->subjects) {
         const struct gil_waits waits = sum_waits(profile, subject, profile_pool(profile, holder));
-        if (waits.top_ns > waits.held_ns / 5 &&
+        if (waits.top_ns > waits.held_ns / 5 && (waits.library_ns < waits.top_ns || !subject->thread || subject->thread->state.tid == profile->process->identity.pid) &&
             samples_are_significant(profile, subject, &waits.samples))
             claim_waits(profile, subject, &waits, holder);
     }

@@ -124,14 +124,14 @@ static bool is_main_thread(const struct thread_time *thread)
 }
 
 /*
- * A helper such as a logger does almost nothing with what a busy thread gives it, and holds nothing
+ * One helper such as a logger does almost nothing with what a busy thread gives it, and holds nothing
  * up. But a task that ends as often as that of a background thread is taken for its consumer.
  */
 static bool is_helper(const struct task_time *waiter, const struct thread_time *producer,
                       const struct rule_subject *subject, const struct rule_subject *work)
 {
     const struct thread_time *const consumer = waiter->owner;
-    if (is_main_thread(consumer) || (waiter->task && !is_main_thread(producer) &&
+    if (is_main_thread(consumer) || subject->times.count > 1 || (waiter->task && !is_main_thread(producer) &&
                                      (!work || !work->row || keeps_pace(work, subject))))
         return false;
     uint64_t waiting_ns = 0;
@@ -147,9 +147,8 @@ static bool is_helper(const struct task_time *waiter, const struct thread_time *
 /* Python's queues and loaders start threads of their own, which wait with no code of the user's. */
 static bool is_library_thread(const struct wait_group *group)
 {
-    const struct path *const function = stack_site(group->main->stack).function;
-    return !group->time->task && !is_main_thread(group->time->owner) && function &&
-           source_is_python_library(function->source);
+    return !group->time->task && !is_main_thread(group->time->owner) &&
+           stack_is_in_python_library(group->main->stack);
 }
 
 /* Python and OpenMP give all main threads one name, so another process's own name says more. */
@@ -209,9 +208,7 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     xappendf(&claim->finding.message, " is %s%s%s", is_held_up ? "held up" : "busy",
              activity ? " in " : "", activity ? activity : "");
     claim->culprit = work;
-    /* A thread without marks that waits for a task is likely to be there only to drive it. */
-    claim->only_explains = work && work->row && !map_count(&group->time->owner->thread->tasks) &&
-                           work->process == profile->process;
+    claim->only_explains = work && work->row && group->time->owner->may_be_driver;
 }
 
 static bool was_seen_only_on_condition(const struct rule_subject *subject)

@@ -51,12 +51,20 @@ static uint64_t computing_in_pool(const struct sampled_stack *stack, const void 
     return ns && !is_io(stack_site(stack->path)) ? ns : 0;
 }
 
+/* A task's only function is simply its job, and no fault while that takes little of a CPU. */
+static bool is_light_job(const struct profile *profile, const struct rule_subject *subject, uint64_t ns)
+{
+    const struct split split = totals_split(&subject->self);
+    return ns > split.cpu_ns / 7 * 6 && ns + split.ready_ns < (uint64_t)profile->table.window_ns / 8;
+}
+
 static bool claim_spot(const struct profile *profile, const struct rule_subject *subject,
                        const struct hot_spot *spot)
 {
-    if (!samples_are_significant(profile, subject, &spot->samples))
-        return false;
     const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
+    if (!samples_are_significant(profile, subject, &spot->samples) ||
+        is_light_job(profile, subject, ns))
+        return false;
     char *const where = hot_spot_describe(spot, true);
     claim_add(
         profile, subject,

@@ -62,20 +62,39 @@ void hot_spot_add(struct hot_spot *spot, const struct sampled_stack *stack, stru
     vec_push(&spot->sites, (struct weighted_site){site, ns});
 }
 
+struct picked_stack {
+    const struct sampled_stack *stack;
+    struct site site;
+    uint64_t ns;
+};
+
 hot_spots hot_spots_find(const struct rule_subject *subjects, size_t count, stack_selector *select,
                          const void *context)
 {
-    struct map by_function = {0};
+    VEC(struct picked_stack) picked = {0};
+    struct map clock_helpers = {0}, by_function = {0};
     for (size_t i = 0; i < count; i++) {
         VEC_EACH (stack, &subjects[i].stacks) {
             const uint64_t ns = select(stack, context);
             if (!ns)
                 continue;
             const struct site site = stack_site(stack->path);
-            const char *const function = name_of(site);
-            hot_spot_add(MAP_GET(struct hot_spot, &by_function, function), stack, site, ns);
+            vec_push(&picked, (struct picked_stack){stack, site, ns});
+            if (site.clock_helper)
+                MAP_GET(bool, &clock_helpers, site.clock_helper->key.name);
         }
     }
+    VEC_EACH (each, &picked) {
+        /* A sample in a clock helper's own code does not show what that function is. */
+        const char *function = name_of(each->site);
+        if (MAP_FIND(bool, &clock_helpers, function) && stack_caller(each->site.function))
+            each->site.function = stack_caller(each->site.function);
+        function = name_of(each->site);
+        hot_spot_add(MAP_GET(struct hot_spot, &by_function, function), each->stack, each->site, each->ns);
+    }
+    map_free(&clock_helpers);
+    vec_free(&picked);
+
     hot_spots spots = {0};
     MAP_EACH (const struct hot_spot, spot, &by_function)
         vec_push(&spots, *spot);

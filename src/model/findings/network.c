@@ -17,8 +17,7 @@ static void claim_peer(const struct profile *profile, const struct rule_subject 
         claim_wait_on(profile, subject, group,
                       (struct finding){FINDING_NETWORK, .advice = ADVICE, .cause = group->cause},
                       peer, "name the peer");
-    /* In a program with marks, an unmarked client is likely to be there only to drive it. */
-    claim->only_explains = !subject->row && map_count(&profile->process->all_threads->tasks);
+    claim->only_explains = group->time->owner->may_be_driver;
     free(peer);
 }
 

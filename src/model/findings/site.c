@@ -98,8 +98,14 @@ struct site stack_site(const struct path *stack)
             site.callee = path;
     }
     if (site.function && site.callee && only_reads_clock(site) && stack_caller(site.function))
-        site.function = stack_caller(site.function);
+        site = (struct site){stack_caller(site.function), site.callee, site.function};
     return site.function ? site : (struct site){.function = site.callee};
+}
+
+bool stack_is_in_python_library(const struct path *stack)
+{
+    const struct path *const function = stack_site(stack).function;
+    return function && source_is_python_library(function->source);
 }
 
 bool function_holds_lambda(const struct path *function)

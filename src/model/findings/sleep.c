@@ -38,6 +38,7 @@ static void claim_sleep(const struct profile *profile, const struct rule_subject
     }
     struct claim *const claim = claim_add(profile, subject, finding, "%s sleeps %s of its time",
                                           subject->name, subject_percent(subject, group->ns).text);
+    claim->only_explains = group->time->owner->may_be_driver;
     const struct path *const function = group->cause ? sleeper(group->main->stack) : NULL;
     if (function)
         xappendf(&claim->finding.message, " in %s", function->key.name);

@@ -40,58 +40,125 @@ static bool alternates(const struct process *process, const struct path *task, s
     return *MAP_GET(bool, known, task);
 }
 
-/* No work can end a sleep or a pause. */
+/* No work can end a sleep or a pause, and a peer owes a reply. */
 static bool may_bring_work(const struct observed_wait *seen)
 {
     const char *const call = seen->call ? seen->call : seen->stack->key.name;
-    return seen->purpose == PURPOSE_WORK && seen->wait.type != WAIT_ON_SLEEP &&
+    return seen->purpose != PURPOSE_ANSWER && seen->wait.type != WAIT_ON_SLEEP && seen->wait.type != WAIT_ON_UNKNOWN && seen->wait.type != WAIT_ON_PEER &&
            !strstr(call, "pause");
 }
 
-/* Whether the task's usual waits were sampled, and were all of other types than this one. */
-static bool is_new_kind_of_wait(const struct thread *thread, const struct observed_wait *seen)
+/* What the samples of a thread's whole life say about its present wait. */
+struct wait_precedents {
+    bool has_ended_before;  /* the task had such waits, and they ended */
+    uint64_t other_waits;   /* samples of the task in waits of other types */
+    uint64_t outside_work, outside_sleeps; /* samples outside any task */
+};
+
+static struct wait_precedents find_precedents(const struct thread *thread, const struct observed_wait *seen)
 {
-    enum { MIN_SAMPLES = 3 };
-    uint64_t other_count = 0;
+    struct wait_precedents found = {0};
     MAP_EACH (const struct path_stats, each, &thread->facets) {
-        if (!seen->stack || each->path->task != seen->stack->task)
+        if (!seen->stack || each->path->key.kind != KIND_FUNCTION)
             continue;
         const struct wait *const wait = stack_wait(each->path);
-        if (wait->type == seen->wait.type && wait->outcome != OUTCOME_UNKNOWN)
-            return false;
-        if (wait->type && wait->type != seen->wait.type && !wait_is_for_lock(wait) &&
-            !wait_is_for_cpu(wait))
-            other_count += each->life.totals.count;
+        const uint64_t count = each->life.totals.count;
+        if (!each->path->task) {
+            found.outside_work += totals_split(&each->life.totals).cpu_ns ? count : 0;
+            found.outside_sleeps += wait->type == WAIT_ON_SLEEP ? count : 0;
+        } else if (each->path->task == seen->stack->task && wait->type == seen->wait.type) {
+            found.has_ended_before |= wait->outcome != OUTCOME_UNKNOWN;
+        } else if (each->path->task == seen->stack->task && wait->type) {
+            found.other_waits += wait_is_for_lock(wait) || wait_is_for_cpu(wait) ? 0 : count;
+        }
     }
-    return other_count >= MIN_SAMPLES;
+    return found;
 }
 
-static bool waits_for_work(const struct wait_survey *survey, const struct process *process,
-                           const struct open_task *task, const struct thread_state *state,
-                           struct map *alternating)
+/* While jobs are queued, the step that takes one costs almost nothing beside the job. */
+static bool took_jobs_from_backlog(const struct thread *thread, const struct open_task *task,
+                                   const struct totals *usual)
 {
+    enum { MAX_STEP_NS = 20000, MIN_JOB_RATIO = 20 };
+    if (totals_own_mean_ns(usual) > MAX_STEP_NS)
+        return false;
+    const struct path *const path = task->path;
+    MAP_EACH (const struct path_stats, other, &thread->tasks)
+        if (other->path->key.parent == path->key.parent && other->path->serial > path->serial &&
+            other->life.totals.sum_ns > MIN_JOB_RATIO * usual->sum_ns)
+            return true;
+    return false;
+}
+
+/* Whether other threads wait in this task too, and it waits before its usual work, as a pool does. */
+static bool is_resting_pool(const struct snapshot *snapshot, const struct open_task *task,
+                            const struct totals *usual, struct map *open_counts)
+{
+    if (!map_count(open_counts))
+        VEC_EACH (each, &snapshot->open)
+            *MAP_GET(uint64_t, open_counts, each->path) += each->usual_ns != 0;
+    const struct totals own = open_task_totals(task);
+    const struct split split = totals_split(usual);
+    return *MAP_GET(uint64_t, open_counts, task->path) > 1 && !task->path->merged->key.parent &&
+           split.blocked_ns > usual->sum_ns / 10 &&
+           totals_split(&own).cpu_ns < split.cpu_ns / MAX(usual->count, 1) / 4;
+}
+
+struct long_wait_search {
+    const struct wait_survey *survey;
+    const struct process *process;
+    const struct snapshot *snapshot;
+    struct map alternating, open_counts; /* by task, since every worker of a pool asks the same */
+};
+
+static bool waits_for_work(struct long_wait_search *search, const struct open_task *task,
+                           const struct thread_state *state)
+{
+    enum { MIN_SAMPLES = 3 };
+    const struct process *const process = search->process;
     const struct thread *const thread = process_thread(process, task->thread);
-    const enum idle_mark mark = wait_survey_mark(survey, task->path, thread);
+    const enum idle_mark mark = wait_survey_mark(search->survey, task->path, thread);
     if (mark != IDLE_UNMARKED || !state || open_task_mostly_runs(task, state))
         return mark == IDLE_MARKED;
 
-    const struct thread_time *const owner = wait_survey_thread(survey, thread);
+    const struct thread_time *const owner = wait_survey_thread(search->survey, thread);
     const struct observed_wait *const seen = owner ? main_wait(owner, task->path) : NULL;
-    if (seen && (seen->wait.type == WAIT_ON_CLIENT || seen->wait.type == WAIT_ON_LISTENER ||
-                 seen->wait.outcome != OUTCOME_UNKNOWN))
-        return may_bring_work(seen);
-    if (seen && is_new_kind_of_wait(thread, seen))
+    const struct totals *const usual = &process_path_stats(process, task->path)->totals;
+    const bool usually_waits = totals_split(usual).blocked_ns > totals_split(usual).cpu_ns;
+    if (!seen)
+        return !(owner && owner->is_sampled) && !task->path->merged->key.parent && usually_waits &&
+               alternates(process, task->path, &search->alternating);
+    if (!may_bring_work(seen))
         return false;
-    const struct split usual = totals_split(&process_path_stats(process, task->path)->totals);
-    return (seen ? may_bring_work(seen)
-                 : !(owner && owner->is_sampled) && !task->path->merged->key.parent) &&
-           usual.blocked_ns > usual.cpu_ns && alternates(process, task->path, alternating);
+    if (seen->wait.type == WAIT_ON_CLIENT || seen->wait.type == WAIT_ON_LISTENER ||
+        seen->wait.outcome != OUTCOME_UNKNOWN)
+        return seen->purpose == PURPOSE_WORK;
+    if (took_jobs_from_backlog(thread, task, usual) ||
+        is_resting_pool(search->snapshot, task, usual, &search->open_counts))
+        return true;
+
+    /* A thread that paces itself with sleeps gets no work from others. */
+    const struct wait_precedents before = find_precedents(thread, seen);
+    if (seen->purpose != PURPOSE_WORK || !usually_waits || before.outside_sleeps >= MIN_SAMPLES ||
+        (before.other_waits >= MIN_SAMPLES && !before.has_ended_before))
+        return false;
+    return (before.has_ended_before && before.outside_work >= MIN_SAMPLES) ||
+           alternates(process, task->path, &search->alternating);
+}
+
+static void settle_purpose(const struct wait_survey *survey, const struct thread *thread, const struct path *task)
+{
+    const struct thread_time *const owner = wait_survey_thread(survey, thread);
+    const struct task_time *const time = owner ? MAP_FIND(struct task_time, &owner->tasks, task) : NULL;
+    for (size_t i = 0; time && i < time->waits.count; i++)
+        if (time->waits.items[i].purpose == PURPOSE_UNCLEAR)
+            time->waits.items[i].purpose = PURPOSE_WORK;
 }
 
 void wait_survey_find_long_waits(struct wait_survey *survey, const struct process *process)
 {
     const struct snapshot *const snapshot = process_at(process, survey->window->period.to_ns);
-    struct map alternating = {0};
+    struct long_wait_search search = {survey, process, .snapshot = snapshot};
     VEC_EACH (task, &snapshot->open) {
         if (!task->usual_ns)
             continue;
@@ -99,10 +166,13 @@ void wait_survey_find_long_waits(struct wait_survey *survey, const struct proces
         const struct thread_state *const state =
             path_is_ordinary_task(task->path) ? snapshot_thread(snapshot, task->thread) : NULL;
         const struct open_task *const inner = state ? thread_current_task(snapshot, state) : NULL;
-        if (waits_for_work(survey, process, inner ? inner : task, state, &alternating))
-            MAP_GET(bool, &survey->long_waits, task);
+        if (!waits_for_work(&search, inner ? inner : task, state))
+            continue;
+        MAP_GET(bool, &survey->long_waits, task);
+        settle_purpose(survey, process_thread(process, task->thread), task->path);
     }
-    map_free(&alternating);
+    map_free(&search.alternating);
+    map_free(&search.open_counts);
 }
 
 bool open_task_is_stuck(const struct wait_survey *survey, const struct open_task *task)

@@ -1,5 +1,7 @@
 #include "model/query/producers.h"
 
+#include <math.h>
+
 #include "model/query/meanwhile.h"
 #include "model/query/wait_place.h"
 
@@ -62,17 +64,116 @@ static bool is_busy(const struct stack_sample *sample, const void *thread)
            thread_wait_purpose(thread, sample->stack) == PURPOSE_ANSWER;
 }
 
-/* A waker that rests at other times holds the task up all the same, as a future's worker does. */
-static bool is_busy_meanwhile(const struct wait_place *place, const struct thread_time *waker,
-                              uint64_t waited_ns)
+static bool is_busy_or_asleep(const struct stack_sample *sample, const void *thread)
 {
-    if (busy_ns(waker) < waited_ns / 7 * 6)
-        return false;
+    return is_busy(sample, thread) || stack_wait(sample->stack)->type == WAIT_ON_SLEEP;
+}
+
+/*
+ * Whether the waker's samples pass a filter all through the task's waits, as they do for `all_ns` of
+ * its time. Samples of running threads are not quite simultaneous, so this allows for some misses.
+ */
+static bool holds_meanwhile(const struct wait_place *place, const struct thread_time *waker,
+                            sample_filter *passes, uint64_t all_ns)
+{
     struct sampled_times times =
         times_of_samples(place->survey->window, place->owner, is_handoff_in, place->time->task);
-    const bool is_found = share_of_times(&times, waker, is_busy, waker) > 6.0 / 7;
+    const double by_chance = (double)all_ns / (double)MAX(waker->all_ns, 1);
+    const double error = sqrt(by_chance * (1 - by_chance) / (double)MAX(times.periods.count, 1));
+    const bool is_found = share_of_times(&times, waker, passes, waker) >
+                          by_chance + MAX(0.4 * (1 - by_chance), 2.5 * error);
     vec_free(&times.periods);
     return is_found;
+}
+
+static uint64_t waits_ns(const struct thread_time *thread, bool (*selects)(const struct wait *))
+{
+    uint64_t ns = 0;
+    MAP_EACH (const struct task_time, time, &thread->tasks)
+        VEC_EACH (each, &time->waits)
+            ns += selects(&each->wait) ? each->ns : 0;
+    return ns;
+}
+
+static bool is_sleep(const struct wait *wait)
+{
+    return wait->type == WAIT_ON_SLEEP;
+}
+
+static bool is_woken_by_thread(const struct wait *wait)
+{
+    return has_waker(wait) && wait->outcome == OUTCOME_WOKEN;
+}
+
+/* Whether the task does more than wait, as a step such as "next job" does not. */
+static bool also_works(const struct process *process, const struct path *task)
+{
+    const struct totals ended = ended_in_life(process, task);
+    return totals_split(&ended).cpu_ns > ended.sum_ns / 50;
+}
+
+/* Whether it is the first step of a round that goes on with others, as "next request" is. */
+static bool begins_round(const struct thread *thread, const struct path *task)
+{
+    bool has_later = false;
+    MAP_EACH (const struct path_stats, other, &thread->tasks) {
+        if (other->path->key.parent == task->key.parent && other->path->serial < task->serial)
+            return false;
+        has_later |= other->path->key.parent == task->key.parent && other->path != task;
+    }
+    return has_later;
+}
+
+/* The two ends of a socket pair look alike, but a server does not mark its wait as part of a job. */
+static bool calls_through_socket(const struct wait_place *place, const struct wait *wait)
+{
+    const struct path *const task = place->time->task;
+    if (!task || wait->type != WAIT_ON_PIPE || !wait->object || strcmp(wait->object, WAIT_OBJECT_SOCKET) != 0)
+        return false;
+    return also_works(place->owner->process, task) ||
+           (ended_in_life(place->owner->process, task->key.parent).count && !begins_round(place->owner->thread, task));
+}
+
+/* A thread has one source of work. If that is elsewhere, a task that works and waits makes calls. */
+static bool makes_calls(const struct wait_place *place)
+{
+    const struct process *const process = place->owner->process;
+    uint64_t resting_ns = 0;
+    if (!also_works(process, place->time->task))
+        return false;
+    MAP_EACH (const struct task_time, other, &place->owner->tasks)
+        if (!also_works(process, other->task))
+            resting_ns += task_time_waits_ns(other, PURPOSE_WORK);
+    return resting_ns > place->owner->all_ns / 10;
+}
+
+static bool waits_longer_for(const struct thread_time *thread, const struct thread_time *producer, uint64_t ns)
+{
+    MAP_EACH (const struct task_time, time, &thread->tasks)
+        if (time->producer == producer && task_time_waits_ns(time, PURPOSE_ANSWER) > 2 * ns)
+            return true;
+    return false;
+}
+
+/* A waker that rests at other times holds the task up all the same, as a future's worker does. */
+static bool holds_up(const struct wait_place *place, const struct wait *wait, const struct thread_time *waker, uint64_t waited_ns)
+{
+    const struct path *const task = place->time->task;
+    const uint64_t needed_ns = waited_ns / 7 * 6;
+    if (waker->may_be_driver && task && !task->key.parent && !also_works(place->owner->process, task) &&
+        waits_ns(waker, is_sleep) > busy_ns(waker) / 2)
+        return false; /* It is a client that thinks between its requests. */
+    if (waits_longer_for(waker, place->owner, waited_ns))
+        return false; /* It is the caller, and this is a wait for its next call. */
+    if (thread_is_saturated(waker) ||
+        (busy_ns(waker) >= needed_ns && holds_meanwhile(place, waker, is_busy, busy_ns(waker))))
+        return true;
+    const uint64_t serving_ns = MIN(busy_ns(waker) + waits_ns(waker, is_sleep), waker->all_ns);
+    const uint64_t awaiting_ns = waits_ns(waker, is_woken_by_thread);
+    const bool is_call = (awaiting_ns > waker->all_ns / 10 && makes_calls(place)) ||
+                         ((awaiting_ns || (task && task->key.parent)) && calls_through_socket(place, wait));
+    return is_call && serving_ns >= needed_ns &&
+           (serving_ns > waker->all_ns / 7 * 6 || holds_meanwhile(place, waker, is_busy_or_asleep, serving_ns));
 }
 
 /* The busy thread that ends most of a task's waits for a handoff, or null. */
@@ -98,7 +199,7 @@ static const struct thread_time *find_producer(const struct wait_place *place,
         if (!waker || *waker == place->owner ||
             (wait->detail && wait->id == place->owner->process->identity.ppid))
             continue;
-        if (!thread_is_saturated(*waker) && !is_busy_meanwhile(place, *waker, all_ns))
+        if (!holds_up(place, wait, *waker, all_ns))
             continue;
         fed_ns += each->ns;
         if (each->ns > most_ns) {
@@ -106,8 +207,18 @@ static const struct thread_time *find_producer(const struct wait_place *place,
             producer = *waker;
         }
     }
-    const bool is_fed = fed_ns > ended_ns / 5 * 3 && ended_ns > all_ns / 4;
+    const bool is_fed = fed_ns > ended_ns / 5 * 3 && ended_ns > all_ns / 8;
     return is_fed && makes_progress(place->owner) ? producer : NULL;
+}
+
+static void set_answers(struct thread_time *owner, struct task_time *time, bool (*selects)(const struct wait *))
+{
+    VEC_EACH (each, &time->waits) {
+        if (selects(&each->wait) && each->purpose != PURPOSE_ANSWER) {
+            each->purpose = PURPOSE_ANSWER;
+            owner->free_ns -= each->ns;
+        }
+    }
 }
 
 /* Returns whether any task gained a producer. Its thread may then be saturated in its turn. */
@@ -120,13 +231,16 @@ static bool follow_handoffs(struct wait_survey *survey, const struct map *index)
                 wait_survey_mark(survey, time->task, owner->thread) == IDLE_MARKED)
                 continue;
             time->producer = find_producer(&(struct wait_place){survey, owner, time}, index);
-            has_found |= time->producer != NULL;
-            VEC_EACH (each, &time->waits) {
-                if (time->producer && has_waker(&each->wait) && each->purpose != PURPOSE_ANSWER) {
-                    each->purpose = PURPOSE_ANSWER;
-                    owner->free_ns -= each->ns;
-                }
-            }
+            if (!time->producer)
+                continue;
+            has_found = true;
+            set_answers(owner, time, has_waker);
+            /* What a thread does for its caller is no rest, though it may be a sleep. */
+            struct thread_time *const producer =
+                MAP_FIND(struct thread_time, &survey->threads, time->producer->thread);
+            if (busy_ns(producer) < task_time_waits_ns(time, PURPOSE_ANSWER) / 2)
+                MAP_EACH (struct task_time, part, &producer->tasks)
+                    set_answers(producer, part, is_sleep);
         }
     }
     return has_found;

@@ -9,6 +9,8 @@
 #include "model/query/wait_place.h"
 #include "util/text.h"
 
+enum { MIN_ROUNDS = 10 };
+
 /* Whether the task is a step of another that begins and ends, or usually does more than wait. */
 static bool is_part_of_work(const struct wait_place *place)
 {
@@ -132,6 +134,25 @@ static bool sleeps_often_in_each_instance(const struct wait_place *place, const 
            (double)ended.sum_ns > 2.5 * sleep_ns * (double)ended.count;
 }
 
+static double spread_ns(const struct process *process, const struct path *task)
+{
+    const struct stats *const life = process_path_stats(process, task);
+    return life->totals.count < MIN_ROUNDS
+               ? 0
+               : (double)stats_percentile_ns(life, 0.9) - (double)stats_percentile_ns(life, 0.1);
+}
+
+/* A step that takes what is left of a period varies far more than the round that it completes. */
+static bool fills_period(const struct wait_place *place)
+{
+    const struct process *const process = place->owner->process;
+    const struct path *const task = place->time->task;
+    const struct totals rounds = ended_in_life(process, task ? task->key.parent : NULL);
+    return rounds.count >= MIN_ROUNDS && ended_in_life(process, task).count <= rounds.count + 1 &&
+           spread_ns(process, task) > 2 * spread_ns(process, task->key.parent) +
+                                          PERCENTILE_ERROR * (double)rounds.sum_ns / (double)rounds.count;
+}
+
 /* A periodic thread sleeps between its rounds of work, and a delay comes in the middle of one. */
 static bool sleep_is_delay(const struct wait_place *place, const struct observed_wait *seen,
                            bool thread_takes_requests)
@@ -140,7 +161,7 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
     const bool may_poll = time->task && has_other_task(place);
     if (thread_takes_requests || (!may_poll && is_named_as_delay(place, seen->stack)))
         return true;
-    if (sleeps_until_deadline(seen->stack))
+    if (sleeps_until_deadline(seen->stack) || fills_period(place))
         return false;
     const struct totals ended = ended_in_life(place->owner->process, time->task);
     const bool also_works =

@@ -15,6 +15,7 @@ static struct thread_time *thread_time_for(struct wait_survey *survey,
     struct thread_time *const time = MAP_GET(struct thread_time, &survey->threads, thread);
     time->process = process;
     time->thread = thread;
+    time->may_be_driver = !map_count(&thread->tasks) && survey->has_marks;
     return time;
 }
 
@@ -208,6 +209,8 @@ void wait_survey_build(struct wait_survey *survey, const struct window *window,
 {
     *survey = (struct wait_survey){window, scope->filter ? &scope->filter->idle : NULL,
                                    .idle_marks = scope->idle_marks};
+    VEC_EACH (process, &window->session->processes)
+        survey->has_marks |= map_count(&(*process)->all_threads->tasks) > 0;
     VEC_EACH (process, &window->session->processes)
         if (process_is_in(*process, window->period) && !add_stacks(survey, *process))
             add_snapshots(survey, *process);

@@ -43,6 +43,7 @@ struct thread_time {
     const struct process *process;
     const struct thread *thread;
     bool is_sampled;
+    bool may_be_driver; /* it has no marks in a program that has, so it may only make the load */
     bool may_have_producer; /* it has no stacks, and its process is busy enough to be feeding it */
     struct map tasks;       /* struct task_time, by task */
     uint64_t all_ns;
@@ -56,6 +57,7 @@ struct wait_survey {
     const struct window *window;
     const globs *idle_globs;      /* or null */
     const struct map *idle_marks; /* or null */
+    bool has_marks; /* some process has tasks */
     struct map threads;           /* struct thread_time, by its thread */
     struct map long_waits;        /* the set of open tasks that are late only for want of work */
 };

@@ -17,7 +17,8 @@
 #include "model/data/update.h"
 #include "reader/decode/segment.h"
 
-enum { SAMPLER_USUAL_HZ = 99, SAMPLER_MAX_HZ = 1000 };
+/* At 99, samples would keep step with loops of 10 ms and a little, which are common. */
+enum { SAMPLER_USUAL_HZ = 97, SAMPLER_MAX_HZ = 1000 };
 
 /* A new sampler has sampling off. */
 struct sampler *sampler_create(struct catalog *catalog);

@@ -15,33 +15,59 @@ struct known_end {
     int64_t found_ns;
 };
 
-/* This reads the links and does not follow them, since a file could be on a server that hangs. */
-static bool has_end(pid_t pid, struct pipe_end end)
+/* The descriptor, or -1. This does not follow links, since a file could be on a server that hangs. */
+static long find_end(pid_t pid, struct pipe_end end)
 {
     const struct short_text wanted = format_short(":[%ju]", (uintmax_t)end.inode);
     DIR *const dir = opendir(format_short("/proc/%d/fd", pid).text);
-    bool is_found = false;
+    long fd = -1;
     const struct dirent *entry;
-    for (int i = 0; dir && !is_found && i < MAX_DESCRIPTORS && (entry = readdir(dir)); i++) {
+    for (int i = 0; dir && fd < 0 && i < MAX_DESCRIPTORS && (entry = readdir(dir)); i++) {
         char target[40] = "";
         struct stat link;
-        is_found = readlinkat(dirfd(dir), entry->d_name, target, sizeof target - 1) > 0 &&
+        if (readlinkat(dirfd(dir), entry->d_name, target, sizeof target - 1) > 0 &&
                    strstr(target, wanted.text) &&
                    fstatat(dirfd(dir), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
-                   link.st_mode & end.mode;
+                   link.st_mode & end.mode)
+            fd = strtol(entry->d_name, NULL, 10);
     }
     if (dir)
         closedir(dir);
-    return is_found;
+    return fd;
 }
 
+static bool has_end(pid_t pid, struct pipe_end end)
+{
+    return find_end(pid, end) >= 0;
+}
+
+/* Whether its main thread is blocked in a call whose first argument is the descriptor. */
+static bool is_blocked_on(pid_t pid, long fd)
+{
+    char line[64] = "";
+    procfs_read_line(pid, pid, "syscall", line, sizeof line);
+    const char *const argument = strchr(line, ' ');
+    return argument && strtol(argument, NULL, 16) == fd;
+}
+
+/*
+ * Several children may share a pipe. But a socket is for one, and the others have only inherited it,
+ * so that one must be seen to use it. Until then the result is negative.
+ */
 static pid_t busiest_child_with_end(pid_t parent, struct pipe_end end)
 {
     pids children = procfs_children(parent, 0);
     vec_sort_by(child, &children, DESCENDING(procfs_cpu_ns(*child)));
     pid_t owner = 0;
-    for (size_t i = 0; !owner && i < children.count; i++)
-        owner = has_end(children.items[i], end) ? children.items[i] : 0;
+    VEC_EACH (child, &children) {
+        const long fd = find_end(*child, end);
+        if (fd < 0)
+            continue;
+        const bool is_sure = !end.is_socket || is_blocked_on(*child, fd);
+        owner = is_sure || !owner ? *child : -1;
+        if (is_sure)
+            break;
+    }
     vec_free(&children);
     return owner;
 }
@@ -66,7 +92,9 @@ pid_t pipe_end_owner(struct pipe_cache *cache, pid_t pid, struct pipe_end end)
     const int64_t now_ns = timebase_now();
     if (now_ns - known->found_ns > MAX_AGE_NS && time_budget_allows(&cache->budget, now_ns)) {
         const int64_t begun = time_budget_begin();
-        *known = (struct known_end){search(pid, end), now_ns};
+        const pid_t owner = search(pid, end);
+        if (owner >= 0 || known->owner)
+            *known = (struct known_end){owner >= 0 ? owner : known->owner, now_ns};
         time_budget_end(&cache->budget, begun);
     }
     return known->owner;

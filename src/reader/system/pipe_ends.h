@@ -13,6 +13,7 @@ struct pipe_cache {
 /* One end: an inode, opened to read (S_IRUSR) or to write (S_IWUSR). */
 struct pipe_end {
     uint64_t inode, mode;
+    bool is_socket;
 };
 
 /*
