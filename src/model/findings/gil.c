@@ -135,7 +135,9 @@ void find_gil(const struct profile *profile)
         return;
     VEC_EACH (subject, &profile->subjects) {
         const struct gil_waits waits = sum_waits(profile, subject, profile_pool(profile, holder));
-        if (waits.top_ns > waits.held_ns / 5 && (waits.library_ns < waits.top_ns || !subject->thread || subject->thread->state.tid == profile->process->identity.pid) &&
+        if (waits.top_ns > waits.held_ns / 5 &&
+            (waits.library_ns < waits.top_ns || !subject->thread ||
+             subject->thread->state.tid == profile->process->identity.pid) &&
             samples_are_significant(profile, subject, &waits.samples))
             claim_waits(profile, subject, &waits, holder);
     }

@@ -124,15 +124,17 @@ static bool is_main_thread(const struct thread_time *thread)
 }
 
 /*
- * One helper such as a logger does almost nothing with what a busy thread gives it, and holds nothing
- * up. But a task that ends as often as that of a background thread is taken for its consumer.
+ * One helper such as a logger does almost nothing with what a busy thread gives it, and holds
+ * nothing up. But a task that ends as often as that of a background thread is taken for its
+ * consumer.
  */
 static bool is_helper(const struct task_time *waiter, const struct thread_time *producer,
                       const struct rule_subject *subject, const struct rule_subject *work)
 {
     const struct thread_time *const consumer = waiter->owner;
-    if (is_main_thread(consumer) || subject->times.count > 1 || (waiter->task && !is_main_thread(producer) &&
-                                     (!work || !work->row || keeps_pace(work, subject))))
+    if (is_main_thread(consumer) || subject->times.count > 1 ||
+        (waiter->task && !is_main_thread(producer) &&
+         (!work || !work->row || keeps_pace(work, subject))))
         return false;
     uint64_t waiting_ns = 0;
     MAP_EACH (const struct task_time, time, &consumer->tasks) {
@@ -204,7 +206,7 @@ static void claim_handoff(const struct profile *profile, const struct rule_subje
     if (producer->process != profile->process)
         xappendf(&claim->finding.message, " (PID %d)", producer->process->identity.pid);
     const bool is_held_up =
-        task_time_waits_ns(producer->main_time, PURPOSE_ANSWER) > producer->main_time->all_ns / 2;
+        task_time_waits_ns(producer->main_time, PURPOSE_ANSWER) > producer->main_time->working_ns;
     xappendf(&claim->finding.message, " is %s%s%s", is_held_up ? "held up" : "busy",
              activity ? " in " : "", activity ? activity : "");
     claim->culprit = work;

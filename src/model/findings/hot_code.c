@@ -52,10 +52,12 @@ static uint64_t computing_in_pool(const struct sampled_stack *stack, const void 
 }
 
 /* A task's only function is simply its job, and no fault while that takes little of a CPU. */
-static bool is_light_job(const struct profile *profile, const struct rule_subject *subject, uint64_t ns)
+static bool is_light_job(const struct profile *profile, const struct rule_subject *subject,
+                         uint64_t ns)
 {
     const struct split split = totals_split(&subject->self);
-    return ns > split.cpu_ns / 7 * 6 && ns + split.ready_ns < (uint64_t)profile->table.window_ns / 8;
+    return ns > split.cpu_ns / 7 * 6 &&
+           ns + split.ready_ns < (uint64_t)profile->table.window_ns / 8;
 }
 
 static bool claim_spot(const struct profile *profile, const struct rule_subject *subject,

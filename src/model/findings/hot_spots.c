@@ -90,7 +90,8 @@ hot_spots hot_spots_find(const struct rule_subject *subjects, size_t count, stac
         if (MAP_FIND(bool, &clock_helpers, function) && stack_caller(each->site.function))
             each->site.function = stack_caller(each->site.function);
         function = name_of(each->site);
-        hot_spot_add(MAP_GET(struct hot_spot, &by_function, function), each->stack, each->site, each->ns);
+        hot_spot_add(MAP_GET(struct hot_spot, &by_function, function), each->stack, each->site,
+                     each->ns);
     }
     map_free(&clock_helpers);
     vec_free(&picked);

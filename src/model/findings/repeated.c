@@ -45,7 +45,8 @@ static void judge_part(const struct profile *profile, const struct rule_subject 
     /* The ratio of the counts is only a check, since the window cuts some instances. */
     const uint64_t part_ns = MAX(stats_mean_ns(&part->ended), 1);
     const double count = share * (double)stats_mean_ns(&whole->ended) / (double)part_ns;
-    if ((double)part->ended.totals.count < count / 2 * (double)whole->ended.totals.count || part_ns > MAX_PART_NS || !are_many(part, count) || is_runtimes_task(part))
+    if ((double)part->ended.totals.count < count / 2 * (double)whole->ended.totals.count ||
+        part_ns > MAX_PART_NS || !are_many(part, count) || is_runtimes_task(part))
         return;
     const struct rule_subject *const parent = profile_task(profile, whole->path);
     claim_add(profile, parent,

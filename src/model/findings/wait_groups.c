@@ -52,7 +52,8 @@ static struct wait_groups sum_waits(const struct wait_rule *rule, const struct p
     return groups;
 }
 
-/* Snapshots are few, so most must show a wait for an answer. They then stand for all blocked time. */
+/* Snapshots are few, so most must show a wait for an answer. They then stand for all blocked time.
+ */
 static bool judge_snapshots(const struct profile *profile, const struct rule_subject *subject,
                             struct wait_group *group)
 {
@@ -61,8 +62,7 @@ static bool judge_snapshots(const struct profile *profile, const struct rule_sub
         answers_ns += task_time_waits_ns(*time, PURPOSE_ANSWER);
     group->ns = totals_split(&subject->self).blocked_ns;
     return answers_ns > group->ns / 3 * 2 && group->sampled_ns > answers_ns / 2 &&
-           group->ns > subject->total_ns / 4 &&
-           is_worth_telling(profile, group->ns);
+           group->ns > subject->total_ns / 4 && is_worth_telling(profile, group->ns);
 }
 
 /* Sets the group's `ns`, and returns whether it is significant. */

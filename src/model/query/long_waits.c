@@ -44,18 +44,20 @@ static bool alternates(const struct process *process, const struct path *task, s
 static bool may_bring_work(const struct observed_wait *seen)
 {
     const char *const call = seen->call ? seen->call : seen->stack->key.name;
-    return seen->purpose != PURPOSE_ANSWER && seen->wait.type != WAIT_ON_SLEEP && seen->wait.type != WAIT_ON_UNKNOWN && seen->wait.type != WAIT_ON_PEER &&
+    return seen->purpose != PURPOSE_ANSWER && seen->wait.type != WAIT_ON_SLEEP &&
+           seen->wait.type != WAIT_ON_UNKNOWN && seen->wait.type != WAIT_ON_PEER &&
            !strstr(call, "pause");
 }
 
 /* What the samples of a thread's whole life say about its present wait. */
 struct wait_precedents {
-    bool has_ended_before;  /* the task had such waits, and they ended */
-    uint64_t other_waits;   /* samples of the task in waits of other types */
+    bool has_ended_before;                 /* the task had such waits, and they ended */
+    uint64_t other_waits;                  /* samples of the task in waits of other types */
     uint64_t outside_work, outside_sleeps; /* samples outside any task */
 };
 
-static struct wait_precedents find_precedents(const struct thread *thread, const struct observed_wait *seen)
+static struct wait_precedents find_precedents(const struct thread *thread,
+                                              const struct observed_wait *seen)
 {
     struct wait_precedents found = {0};
     MAP_EACH (const struct path_stats, each, &thread->facets) {
@@ -90,7 +92,8 @@ static bool took_jobs_from_backlog(const struct thread *thread, const struct ope
     return false;
 }
 
-/* Whether other threads wait in this task too, and it waits before its usual work, as a pool does. */
+/* Whether other threads wait in this task too, and it waits before its usual work, as a pool does.
+ */
 static bool is_resting_pool(const struct snapshot *snapshot, const struct open_task *task,
                             const struct totals *usual, struct map *open_counts)
 {
@@ -146,10 +149,12 @@ static bool waits_for_work(struct long_wait_search *search, const struct open_ta
            alternates(process, task->path, &search->alternating);
 }
 
-static void settle_purpose(const struct wait_survey *survey, const struct thread *thread, const struct path *task)
+static void settle_purpose(const struct wait_survey *survey, const struct thread *thread,
+                           const struct path *task)
 {
     const struct thread_time *const owner = wait_survey_thread(survey, thread);
-    const struct task_time *const time = owner ? MAP_FIND(struct task_time, &owner->tasks, task) : NULL;
+    const struct task_time *const time =
+        owner ? MAP_FIND(struct task_time, &owner->tasks, task) : NULL;
     for (size_t i = 0; time && i < time->waits.count; i++)
         if (time->waits.items[i].purpose == PURPOSE_UNCLEAR)
             time->waits.items[i].purpose = PURPOSE_WORK;

@@ -58,32 +58,32 @@ static bool is_handoff_in(const struct stack_sample *sample, const void *task)
            has_waker(stack_wait(sample->stack));
 }
 
-static bool is_busy(const struct stack_sample *sample, const void *thread)
+static bool rests(const struct stack_sample *sample, const void *thread)
 {
-    return sample->state != SAMPLE_BLOCKED ||
-           thread_wait_purpose(thread, sample->stack) == PURPOSE_ANSWER;
+    return sample->state == SAMPLE_BLOCKED &&
+           thread_wait_purpose(thread, sample->stack) != PURPOSE_ANSWER;
 }
 
-static bool is_busy_or_asleep(const struct stack_sample *sample, const void *thread)
+static bool rests_without_sleep(const struct stack_sample *sample, const void *thread)
 {
-    return is_busy(sample, thread) || stack_wait(sample->stack)->type == WAIT_ON_SLEEP;
+    return rests(sample, thread) && stack_wait(sample->stack)->type != WAIT_ON_SLEEP;
 }
 
 /*
- * Whether the waker's samples pass a filter all through the task's waits, as they do for `all_ns` of
- * its time. Samples of running threads are not quite simultaneous, so this allows for some misses.
+ * Whether the waker, which is busy for so long in all, hardly ever rests during the task's waits.
+ * This counts the rests, since only the samples of blocked threads are taken at the very same
+ * times.
  */
-static bool holds_meanwhile(const struct wait_place *place, const struct thread_time *waker,
-                            sample_filter *passes, uint64_t all_ns)
+static bool is_busy_meanwhile(const struct wait_place *place, const struct thread_time *waker,
+                              sample_filter *is_rest, uint64_t ns)
 {
     struct sampled_times times =
         times_of_samples(place->survey->window, place->owner, is_handoff_in, place->time->task);
-    const double by_chance = (double)all_ns / (double)MAX(waker->all_ns, 1);
+    const double by_chance = 1 - (double)ns / (double)MAX(waker->all_ns, 1);
     const double error = sqrt(by_chance * (1 - by_chance) / (double)MAX(times.periods.count, 1));
-    const bool is_found = share_of_times(&times, waker, passes, waker) >
-                          by_chance + MAX(0.4 * (1 - by_chance), 2.5 * error);
+    const double share = share_of_times(&times, waker, is_rest, waker);
     vec_free(&times.periods);
-    return is_found;
+    return times.ns && share < MIN(by_chance / 3, by_chance - 2.5 * error);
 }
 
 static uint64_t waits_ns(const struct thread_time *thread, bool (*selects)(const struct wait *))
@@ -124,17 +124,21 @@ static bool begins_round(const struct thread *thread, const struct path *task)
     return has_later;
 }
 
-/* The two ends of a socket pair look alike, but a server does not mark its wait as part of a job. */
+/* The two ends of a socket pair look alike, but a server does not mark its wait as part of a job.
+ */
 static bool calls_through_socket(const struct wait_place *place, const struct wait *wait)
 {
     const struct path *const task = place->time->task;
-    if (!task || wait->type != WAIT_ON_PIPE || !wait->object || strcmp(wait->object, WAIT_OBJECT_SOCKET) != 0)
+    if (!task || wait->type != WAIT_ON_PIPE || !wait->object ||
+        strcmp(wait->object, WAIT_OBJECT_SOCKET) != 0)
         return false;
     return also_works(place->owner->process, task) ||
-           (ended_in_life(place->owner->process, task->key.parent).count && !begins_round(place->owner->thread, task));
+           (ended_in_life(place->owner->process, task->key.parent).count &&
+            !begins_round(place->owner->thread, task));
 }
 
-/* A thread has one source of work. If that is elsewhere, a task that works and waits makes calls. */
+/* A thread has one source of work. If that is elsewhere, a task that works and waits makes calls.
+ */
 static bool makes_calls(const struct wait_place *place)
 {
     const struct process *const process = place->owner->process;
@@ -147,7 +151,8 @@ static bool makes_calls(const struct wait_place *place)
     return resting_ns > place->owner->all_ns / 10;
 }
 
-static bool waits_longer_for(const struct thread_time *thread, const struct thread_time *producer, uint64_t ns)
+static bool waits_longer_for(const struct thread_time *thread, const struct thread_time *producer,
+                             uint64_t ns)
 {
     MAP_EACH (const struct task_time, time, &thread->tasks)
         if (time->producer == producer && task_time_waits_ns(time, PURPOSE_ANSWER) > 2 * ns)
@@ -156,24 +161,27 @@ static bool waits_longer_for(const struct thread_time *thread, const struct thre
 }
 
 /* A waker that rests at other times holds the task up all the same, as a future's worker does. */
-static bool holds_up(const struct wait_place *place, const struct wait *wait, const struct thread_time *waker, uint64_t waited_ns)
+static bool holds_up(const struct wait_place *place, const struct wait *wait,
+                     const struct thread_time *waker, uint64_t waited_ns)
 {
     const struct path *const task = place->time->task;
     const uint64_t needed_ns = waited_ns / 7 * 6;
-    if (waker->may_be_driver && task && !task->key.parent && !also_works(place->owner->process, task) &&
-        waits_ns(waker, is_sleep) > busy_ns(waker) / 2)
+    if (waker->may_be_driver && task && !task->key.parent &&
+        !also_works(place->owner->process, task) && waits_ns(waker, is_sleep) > busy_ns(waker) / 2)
         return false; /* It is a client that thinks between its requests. */
     if (waits_longer_for(waker, place->owner, waited_ns))
         return false; /* It is the caller, and this is a wait for its next call. */
     if (thread_is_saturated(waker) ||
-        (busy_ns(waker) >= needed_ns && holds_meanwhile(place, waker, is_busy, busy_ns(waker))))
+        (busy_ns(waker) >= needed_ns && is_busy_meanwhile(place, waker, rests, busy_ns(waker))))
         return true;
     const uint64_t serving_ns = MIN(busy_ns(waker) + waits_ns(waker, is_sleep), waker->all_ns);
     const uint64_t awaiting_ns = waits_ns(waker, is_woken_by_thread);
-    const bool is_call = (awaiting_ns > waker->all_ns / 10 && makes_calls(place)) ||
-                         ((awaiting_ns || (task && task->key.parent)) && calls_through_socket(place, wait));
+    const bool is_call =
+        (awaiting_ns > waker->all_ns / 10 && makes_calls(place)) ||
+        ((awaiting_ns || (task && task->key.parent)) && calls_through_socket(place, wait));
     return is_call && serving_ns >= needed_ns &&
-           (serving_ns > waker->all_ns / 7 * 6 || holds_meanwhile(place, waker, is_busy_or_asleep, serving_ns));
+           (serving_ns > waker->all_ns / 7 * 6 ||
+            is_busy_meanwhile(place, waker, rests_without_sleep, serving_ns));
 }
 
 /* The busy thread that ends most of a task's waits for a handoff, or null. */
@@ -211,7 +219,8 @@ static const struct thread_time *find_producer(const struct wait_place *place,
     return is_fed && makes_progress(place->owner) ? producer : NULL;
 }
 
-static void set_answers(struct thread_time *owner, struct task_time *time, bool (*selects)(const struct wait *))
+static void set_answers(struct thread_time *owner, struct task_time *time,
+                        bool (*selects)(const struct wait *))
 {
     VEC_EACH (each, &time->waits) {
         if (selects(&each->wait) && each->purpose != PURPOSE_ANSWER) {

@@ -57,7 +57,7 @@ struct wait_survey {
     const struct window *window;
     const globs *idle_globs;      /* or null */
     const struct map *idle_marks; /* or null */
-    bool has_marks; /* some process has tasks */
+    bool has_marks;               /* some process has tasks */
     struct map threads;           /* struct thread_time, by its thread */
     struct map long_waits;        /* the set of open tasks that are late only for want of work */
 };

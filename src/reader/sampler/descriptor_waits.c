@@ -90,7 +90,8 @@ static struct wait on_socket(const struct sampled_process *process, const char *
     const struct socket_facts facts =
         sockets_find(&process->sampler->wait_caches.sockets, process->access.pid, link, inode);
     if (facts.role == SOCKET_PAIRED)
-        return on_pipe(process, WAIT_OBJECT_SOCKET, (struct pipe_end){facts.peer_inode, S_IRUSR, true});
+        return on_pipe(process, WAIT_OBJECT_SOCKET,
+                       (struct pipe_end){facts.peer_inode, S_IRUSR, true});
     return (struct wait){facts.role ? intern(process, facts.address) : NULL,
                          .type = facts.is_subscription && !is_output ? WAIT_ON_EVENTS
                                                                      : types[facts.role]};
@@ -124,7 +125,8 @@ struct wait wait_on_descriptor(struct sampled_process *process, int fd, bool is_
     else if (text_starts_with(target, "socket:"))
         wait = on_socket(process, link.text, inode, is_output);
     else if (text_starts_with(target, "pipe:"))
-        wait = on_pipe(process, "a pipe", (struct pipe_end){inode, is_output ? S_IRUSR : S_IWUSR, false});
+        wait = on_pipe(process, "a pipe",
+                       (struct pipe_end){inode, is_output ? S_IRUSR : S_IWUSR, false});
     else if (strcmp(target, "anon_inode:[eventfd]") == 0)
         wait = (struct wait){intern(process, "an eventfd"), .id = process->access.pid,
                              .type = WAIT_ON_PIPE};

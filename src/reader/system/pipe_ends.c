@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_DESCRIPTORS = 1024, MAX_CACHED = 4096 };
@@ -15,7 +16,8 @@ struct known_end {
     int64_t found_ns;
 };
 
-/* The descriptor, or -1. This does not follow links, since a file could be on a server that hangs. */
+/* The descriptor, or -1. This does not follow links, since a file could be on a server that hangs.
+ */
 static long find_end(pid_t pid, struct pipe_end end)
 {
     const struct short_text wanted = format_short(":[%ju]", (uintmax_t)end.inode);
@@ -26,9 +28,9 @@ static long find_end(pid_t pid, struct pipe_end end)
         char target[40] = "";
         struct stat link;
         if (readlinkat(dirfd(dir), entry->d_name, target, sizeof target - 1) > 0 &&
-                   strstr(target, wanted.text) &&
-                   fstatat(dirfd(dir), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
-                   link.st_mode & end.mode)
+            strstr(target, wanted.text) &&
+            fstatat(dirfd(dir), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+            link.st_mode & end.mode)
             fd = strtol(entry->d_name, NULL, 10);
     }
     if (dir)
@@ -41,35 +43,37 @@ static bool has_end(pid_t pid, struct pipe_end end)
     return find_end(pid, end) >= 0;
 }
 
-/* Whether its main thread is blocked in a call whose first argument is the descriptor. */
-static bool is_blocked_on(pid_t pid, long fd)
+/* Whether its main thread waits for input on some other descriptor. */
+static bool reads_elsewhere(pid_t pid, long fd)
 {
-    char line[64] = "";
+    char line[64] = "", *argument;
     procfs_read_line(pid, pid, "syscall", line, sizeof line);
-    const char *const argument = strchr(line, ' ');
-    return argument && strtol(argument, NULL, 16) == fd;
+    const long call = strtol(line, &argument, 10);
+    return argument > line && (call == SYS_read || call == SYS_recvfrom || call == SYS_recvmsg) &&
+           strtol(argument, NULL, 16) != fd;
 }
 
 /*
- * Several children may share a pipe. But a socket is for one, and the others have only inherited it,
- * so that one must be seen to use it. Until then the result is negative.
+ * Several children may share a pipe. But a socket is for one of them, and the others have only
+ * inherited it, and wait for their own. The result is negative if that does not leave just one.
  */
 static pid_t busiest_child_with_end(pid_t parent, struct pipe_end end)
 {
     pids children = procfs_children(parent, 0);
     vec_sort_by(child, &children, DESCENDING(procfs_cpu_ns(*child)));
-    pid_t owner = 0;
-    VEC_EACH (child, &children) {
-        const long fd = find_end(*child, end);
+    pid_t first = 0, user = 0;
+    size_t holders = 0;
+    for (size_t i = 0; i < children.count && user >= 0 && (end.is_socket || !first); i++) {
+        const pid_t child = children.items[i];
+        const long fd = find_end(child, end);
         if (fd < 0)
             continue;
-        const bool is_sure = !end.is_socket || is_blocked_on(*child, fd);
-        owner = is_sure || !owner ? *child : -1;
-        if (is_sure)
-            break;
+        first = holders++ ? first : child;
+        if (!reads_elsewhere(child, fd))
+            user = user ? -1 : child;
     }
     vec_free(&children);
-    return owner;
+    return holders < 2 ? first : user ? user : -1;
 }
 
 static pid_t search(pid_t pid, struct pipe_end end)

@@ -195,3 +195,40 @@ Test(handoff, threads_that_take_equal_turns_give_none)
     waited(NULL, "helper;take", 1500, WAIT_ON_CONDITION, .id = main_tid, .outcome = OUTCOME_WOKEN);
     assert_lacks(verdict(), "handoff");
 }
+
+Test(handoff, several_consumers_of_the_main_thread_are_no_logger)
+{
+    const int32_t tid = busy_thread("main", "produce");
+    for (int i = 0; i < 3; i++) {
+        on_thread(text("eater-%d", i));
+        waited("consume", "run;take", 970, WAIT_ON_CONDITION, .id = tid, .outcome = OUTCOME_WOKEN);
+        ran("consume", "run;store", 30);
+    }
+    assert_has(verdict(), "handoff: consume waits 97% of its time");
+}
+
+/* Beside a thread that only sleeps, and waits for the same socket pair for a moment. */
+static void waits_on_socket(const char *task, uint64_t working_ms)
+{
+    const int32_t main_tid = on_thread("main")->tid, tid = on_thread("peer")->tid;
+    waited(NULL, "run;pause_a_while;usleep" LIBC, 980, WAIT_ON_SLEEP, .id = 10000);
+    waited(NULL, "run;recv" LIBC, 20, WAIT_ON_PIPE, .object = WAIT_OBJECT_SOCKET, .id = main_tid,
+           .outcome = OUTCOME_WOKEN);
+    on_thread("main");
+    waited(task, "main;recv" LIBC, 900, WAIT_ON_PIPE, .object = WAIT_OBJECT_SOCKET, .id = tid,
+           .outcome = OUTCOME_WOKEN);
+    measured(task, 90, SCENE_RUNNING, working_ms);
+}
+
+Test(handoff, a_task_that_works_and_waits_on_a_socket_pair_calls_a_backend)
+{
+    waits_on_socket("lookup", 100);
+    assert_has(verdict(),
+               "on a socket, while peer is held up; peer sleeps 98% of its time in pause_a_while");
+}
+
+Test(handoff, one_that_only_waits_there_serves_a_client)
+{
+    waits_on_socket("next request", 0);
+    cr_assert_str_empty(verdict());
+}

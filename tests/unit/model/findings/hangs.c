@@ -180,3 +180,35 @@ Test(hangs, a_task_that_usually_sleeps_and_now_waits_on_a_condition_is_stuck)
     scene_moment(10);
     assert_has(verdict(), "stuck: fetch has been stuck");
 }
+
+static void waits_on_condition_in(const char *thread, const char *task)
+{
+    const uint32_t id = on_thread(thread)->id;
+    on_thread(thread)->waits_in = catalog_name(&session.catalog, "futex", SIZE_MAX);
+    on_thread(thread)->wait_type = WAIT_ON_CONDITION;
+    vec_push(&scene_update()->snapshot.open,
+             (struct open_task){task_path(task), 5 * SECOND, 5 * SECOND, 1, .thread = id,
+                                .measures = {.measured_ns = 5 * SECOND, .blocked_ns = 5 * SECOND}});
+}
+
+Test(hangs, a_worker_that_has_finished_a_backlog_is_not_stuck)
+{
+    on_thread("worker");
+    measured("dequeue", 1000, SCENE_RUNNING, 1);
+    measured("job", 1000, SCENE_RUNNING, 500);
+    waits_on_condition_in("worker", "dequeue");
+    scene_moment(10);
+    cr_assert_str_empty(warned());
+}
+
+Test(hangs, nor_is_a_pool_that_waits_at_the_start_of_its_task)
+{
+    for (int i = 0; i < 2; i++) {
+        on_thread(text("worker-%d", i));
+        measured("turn", 50, SCENE_RUNNING, 100);
+        measured("turn", 50, SCENE_BLOCKED, 100);
+        waits_on_condition_in(text("worker-%d", i), "turn");
+    }
+    scene_moment(10);
+    cr_assert_str_empty(warned());
+}

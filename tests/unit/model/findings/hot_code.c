@@ -181,3 +181,19 @@ Test(hot_code, a_command_with_just_under_half_is_named_and_not_its_dispatcher)
     ran(NULL, "main;loop;flush;write_reply;write@libc.so.6", 480);
     assert_has(verdict(), "49% of its time in keys_command");
 }
+
+Test(hot_code, the_own_time_of_a_clock_helper_counts_for_its_caller)
+{
+    ran("compress", "main;find_matches;now_ms;clock_gettime@libc.so.6", 500);
+    ran("compress", "main;find_matches;now_ms", 200);
+    for (int i = 0; i < 3; i++)
+        ran("compress", text("main;step%d", i), 100);
+    assert_has(verdict(), "compress runs 70% of its time in find_matches");
+}
+
+Test(hot_code, the_only_function_of_a_lightly_loaded_task_gives_none)
+{
+    ran("handle", "main;handle_request", 800);
+    scene_moment(10);
+    cr_assert_str_empty(verdict());
+}

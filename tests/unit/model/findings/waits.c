@@ -308,3 +308,24 @@ Test(wait_rules, a_share_outside_tasks_is_of_the_whole_time_of_the_thread)
     waited(NULL, "main;save;fsync" LIBC, 600, WAIT_ON_FILE, .object = "/data/log");
     assert_has(verdict(), "main waits 60% of its time in fsync");
 }
+
+static void frames_of(uint64_t first_sleep_ms, uint64_t second_sleep_ms, uint64_t second_frame_ms)
+{
+    add_instances(scene_update(), task_path("frame"), 30, 16 * NS_PER_MS);
+    add_instances(scene_update(), task_path("frame"), 30, second_frame_ms * NS_PER_MS);
+    add_instances(scene_update(), task_path("frame/present"), 30, first_sleep_ms * NS_PER_MS);
+    add_instances(scene_update(), task_path("frame/present"), 30, second_sleep_ms * NS_PER_MS);
+    waited("frame/present", "main;pace;usleep" LIBC, 900, WAIT_ON_SLEEP);
+}
+
+Test(wait_rules, a_sleep_for_the_rest_of_a_frame_is_no_delay)
+{
+    frames_of(13, 9, 16);
+    cr_assert_str_empty(verdict());
+}
+
+Test(wait_rules, one_that_makes_its_frame_longer_is)
+{
+    frames_of(13, 17, 20);
+    assert_has(verdict(), "sleep: present sleeps");
+}
