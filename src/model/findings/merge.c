@@ -18,6 +18,11 @@ static bool is_dropped(const struct claim *claim)
     return !claim->finding.message;
 }
 
+static bool is_shown(const struct claim *claim)
+{
+    return !is_dropped(claim) && !claim->only_explains;
+}
+
 static void drop(struct claim *claim, struct claim *kept)
 {
     kept->rank_ns = MAX(kept->rank_ns, claim->rank_ns);
@@ -138,6 +143,13 @@ static void join_culprit(struct claim *victim, const claim_list *claims)
     }
 }
 
+static void join_culprits(enum finding_code code, const claim_list *claims)
+{
+    VEC_EACH (claim, claims)
+        if (claim->finding.code == code && is_shown(claim))
+            join_culprit(claim, claims);
+}
+
 /* A slow group's instances are also the slowest of their task, and may make all of some wait. */
 static bool is_due_to_group(const struct claim *claim, const struct claim *group)
 {
@@ -172,7 +184,7 @@ static double victim_ratio(const struct claim *wait)
 {
     const enum finding_code code = wait->finding.code;
     if (code == FINDING_STARVED)
-        return wait->culprit ? 0.75 : 0;
+        return wait->culprit && wait->culprit != wait->subject ? 0.75 : 0;
     if (code == FINDING_LOCK || code == FINDING_GIL || code == FINDING_HANDOFF)
         return 1;
     return code >= FINDING_FILE && code <= FINDING_SLEEP ? 2 : 0;
@@ -203,16 +215,17 @@ void claims_merge(claim_list *claims)
             merge_repeats(claim, claims->items + claims->count);
     /* From the last code back, so that a chain of waits is joined from its far end. */
     for (enum finding_code code = FINDING_CODES; code-- > 0;)
-        VEC_EACH (claim, claims)
-            if (claim->finding.code == code && !is_dropped(claim) && !claim->only_explains)
-                join_culprit(claim, claims);
+        if (code != FINDING_STARVED)
+            join_culprits(code, claims);
+    VEC_EACH (claim, claims)
+        VEC_EACH (other, claims)
+            if (is_shown(claim) && !is_dropped(other) && covers(claim, other))
+                drop(other, claim);
+    /* A busy machine explains only the hot code that nothing else does. */
+    join_culprits(FINDING_STARVED, claims);
     VEC_EACH (claim, claims)
         if (claim->only_explains)
             drop(claim, claim);
-    VEC_EACH (claim, claims)
-        VEC_EACH (other, claims)
-            if (!is_dropped(claim) && !is_dropped(other) && covers(claim, other))
-                drop(other, claim);
 
     size_t kept = 0;
     VEC_EACH (claim, claims)

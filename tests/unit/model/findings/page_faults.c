@@ -1,4 +1,4 @@
-#include "unit/model/findings/scene.h"
+#include "unit/model/findings/waited.h"
 
 SCENE_SUITE(page_faults);
 
@@ -35,4 +35,11 @@ Test(page_faults, the_kernels_time_without_a_stack_is_the_rest_of_their_cost)
         ran("decode", text("main;step%d", i), 75);
     assert_has(verdict(), "of its time in the kernel, with page faults, in grow_buffer");
     cr_assert_gt(scene_findings()->items[0].share, 0.6);
+}
+
+Test(page_faults, a_wait_for_a_cpu_does_not_name_their_function_again)
+{
+    ran("decode", "main;grow_buffer", 500)->totals.measures.page_faults = 45;
+    waited("decode", "main;grow_buffer", 500, WAIT_ON_CPU_PROCESS, .object = "backup", .id = 812);
+    assert_has(verdict(), "which backup (PID 812) uses\n");
 }
