@@ -35,13 +35,17 @@ static bool is_same_program(const struct finding *a, const struct finding *b)
     return strcmp(a->process->identity.name, b->process->identity.name) == 0;
 }
 
+static bool names_same_cause(const struct finding *a, const struct finding *b)
+{
+    return a->cause && b->cause && strcmp(a->cause, b->cause) == 0;
+}
+
 /* A function or a task belongs to its program, but any program can wait for a file or a peer. */
 static bool has_same_cause(const struct finding *a, const struct finding *b)
 {
     const bool is_shared =
         a->code == b->code && (a->code == FINDING_FILE || a->code == FINDING_NETWORK);
-    return a->cause && b->cause && strcmp(a->cause, b->cause) == 0 &&
-           (is_shared || is_same_program(a, b));
+    return names_same_cause(a, b) && (is_shared || is_same_program(a, b));
 }
 
 static bool are_nested(const struct finding *a, const struct finding *b)
@@ -135,7 +139,7 @@ static void join_culprit(struct claim *victim, const claim_list *claims)
             drop(victim, claim);
             return;
         }
-        if (!has_same_cause(&victim->finding, &claim->finding))
+        if (!names_same_cause(&victim->finding, &claim->finding))
             xappendf(&victim->finding.message, "; %s", claim->finding.message);
         victim->stacks_would = claim->stacks_would ? claim->stacks_would : victim->stacks_would;
         drop(claim, victim);
