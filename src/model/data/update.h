@@ -62,6 +62,7 @@ struct thread_state {
     const char *waits_in; /* the system call that it is blocked in, from catalog_name; or null */
     enum wait_type wait_type; /* what that call waits on; only set while nobody samples */
     int32_t holder_tid;       /* of the mutex that it waits for; or zero */
+    uint32_t holder_id;       /* set by the session; see thread_mutex_holder */
     const struct path *stack; /* the innermost function of its newest sample; or null */
 };
 

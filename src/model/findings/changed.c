@@ -56,10 +56,7 @@ static void read_series(const struct profile *profile, struct map *series, size_
 
 static bool is_beneath(const struct path *stack, const struct path *row_path)
 {
-    const struct path *task = stack->task ? stack->task->merged : NULL;
-    while (task && task != row_path)
-        task = task->key.parent;
-    return task != NULL;
+    return stack->task && path_is_within(stack->task->merged, row_path);
 }
 
 static bool has_row(struct unpacker change, const struct path *row_path)
@@ -76,14 +73,15 @@ static bool add_stacks(const struct profile *profile, const struct path *row_pat
 {
     const bool is_frame = row_path->key.kind == KIND_FRAME || row_path->key.kind == KIND_REGION;
     const struct packed *const packed = packed_at(profile, interval, true);
+    struct map frame_threads = {0};
+    VEC_EACH (slice, &packed->slices)
+        if (is_frame && has_row(changes_of(profile->process, packed, slice), row_path))
+            MAP_GET(bool, &frame_threads, slice->thread);
+
     bool was_sampled = false;
     VEC_EACH (slice, &packed->slices) {
         struct unpacker change = changes_of(profile->process, packed, slice);
-        bool wants_all = false;
-        for (const struct packed_slice *same = packed->slices.items;
-             is_frame && !wants_all && same < packed->slices.items + packed->slices.count; same++)
-            wants_all = same->thread == slice->thread &&
-                        has_row(changes_of(profile->process, packed, same), row_path);
+        const bool wants_all = MAP_FIND(bool, &frame_threads, slice->thread) != NULL;
         while (scope_has_thread_id(&profile->scope, profile->process, slice->thread) &&
                unpack_totals(&change)) {
             was_sampled |= change.path->key.kind == KIND_FUNCTION;
@@ -93,6 +91,7 @@ static bool add_stacks(const struct profile *profile, const struct path *row_pat
                     sums, (struct stack_sum){change.path, slice->thread, change.stats.totals});
         }
     }
+    map_free(&frame_threads);
     return was_sampled;
 }
 

@@ -1,6 +1,8 @@
 /* The rule `deadlock`: threads form a cycle, each waiting for a lock that the next holds. */
 #include "model/findings/hung_thread.h"
 
+enum { MAX_NAMED = 6 };
+
 static void claim_cycle(const struct profile *profile, const struct thread_state *first)
 {
     const struct snapshot *const snapshot = profile_threads(profile);
@@ -9,10 +11,14 @@ static void claim_cycle(const struct profile *profile, const struct thread_state
     size_t count = 0;
     for (const struct thread_state *thread = first; !count || thread != first; count++) {
         const struct thread_state *const next = thread_mutex_holder(snapshot, thread);
-        xappendf(&text, "%s", !count ? "" : next == first ? " and " : ", ");
-        thread_append_name(&text, profile, thread);
+        if (count < MAX_NAMED) {
+            xappendf(&text, "%s", !count ? "" : next == first ? " and " : ", ");
+            thread_append_name(&text, profile, thread);
+        }
         thread = next;
     }
+    if (count > MAX_NAMED)
+        xappendf(&text, " and %zu more", count - MAX_NAMED);
     claim_add(profile, NULL,
               (struct finding){FINDING_DEADLOCK, .advice = warning_meaning(WARNING_DEADLOCK),
                                .path = task ? task->path->merged : NULL,
@@ -34,6 +40,6 @@ void find_deadlock(const struct profile *profile)
     if (cycles.count)
         VEC_EACH (thread, &profile_threads(profile)->threads)
             if (!thread_last_holder(profile_threads(profile), thread))
-                claims_withdraw(profile, thread_present_subject(profile, thread), AMOUNT_MAX);
+                claims_note_hang(profile, thread_present_subject(profile, thread), AMOUNT_MAX);
     vec_free(&cycles);
 }

@@ -40,6 +40,14 @@ static bool is_selected(const struct scope *scope, const struct finding *finding
     return scope_has_all_names(scope);
 }
 
+static bool is_finding(const claim_list *claims, const struct claim *claim)
+{
+    const uint64_t *const hang_ns = MAP_FIND(uint64_t, &claims->hangs, claim->subject);
+    const bool is_due_to_hang = hang_ns && claim->finding.ns / 2 < *hang_ns;
+    const bool is_idle = claim->subject && claim->subject->is_idle;
+    return !claim->is_only_warning && !is_due_to_hang && !is_idle;
+}
+
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
     for (; *text; text++)
@@ -62,7 +70,7 @@ static uint64_t key_of(const struct claim *claim)
                           : hash + finding->process->identity.id;
 }
 
-/* Runs the rules that also raise warnings. They come last, since a hang withdraws other claims. */
+/* Runs the rules that also raise warnings. */
 static void raise_warnings(const struct profile *profile, process_warnings *warnings)
 {
     const claim_list *const claims = profile->claims;
@@ -96,8 +104,7 @@ finding_list findings_build(const struct wait_survey *waits, const struct scope 
 
     size_t kept = 0;
     VEC_EACH (claim, &claims) {
-        if (!claim->is_only_warning && is_selected(scope, &claim->finding) &&
-            !(claim->subject && claim->subject->is_idle))
+        if (is_finding(&claims, claim) && is_selected(scope, &claim->finding))
             claims.items[kept++] = *claim;
         else
             free(claim->finding.message);
@@ -117,6 +124,7 @@ finding_list findings_build(const struct wait_survey *waits, const struct scope 
         claim->finding.rank_ns = claim->rank_ns;
         vec_push(&findings, claim->finding);
     }
+    map_free(&claims.hangs);
     vec_free(&claims);
     profiles_free(&profiles);
     return findings;
@@ -134,6 +142,7 @@ process_warnings findings_raise_warnings(const struct window *window)
         raise_warnings(profile, &warnings);
     VEC_EACH (claim, &claims)
         free(claim->finding.message);
+    map_free(&claims.hangs);
     vec_free(&claims);
     profiles_free(&profiles);
     wait_survey_free(&waits);

@@ -181,6 +181,15 @@ static void add_times(struct profile *profile)
     }
 }
 
+static const struct rule_subject *busiest_subject(const struct profile *profile)
+{
+    const struct rule_subject *busiest = profile->subjects.items;
+    VEC_EACH (subject, &profile->subjects)
+        if (totals_split(&subject->self).cpu_ns > totals_split(&busiest->self).cpu_ns)
+            busiest = subject;
+    return busiest;
+}
+
 /* A flight recorder keeps only the stacks around its triggers, and says so in a problem. */
 static bool has_biased_stacks(const struct profile *profile)
 {
@@ -226,6 +235,7 @@ static void profile_build(struct profile *profile, const struct scope *scope)
     add_subjects(profile);
     add_stacks(profile, &stacks);
     add_times(profile);
+    profile->busiest = busiest_subject(profile);
     MAP_EACH (const struct thread, thread, &profile->process->threads)
         if (thread->state.tid && !thread->is_unlisted)
             *MAP_GET(const struct thread *, &profile->thread_by_tid, thread->state.tid) = thread;

@@ -25,12 +25,13 @@ struct claim *claim_add(const struct profile *profile, const struct rule_subject
     return vec_push(profile->claims, (struct claim){finding, .subject = subject});
 }
 
-void claims_withdraw(const struct profile *profile, const struct rule_subject *subject,
-                     uint64_t hang_ns)
+void claims_note_hang(const struct profile *profile, const struct rule_subject *subject,
+                      uint64_t hang_ns)
 {
-    VEC_EACH (claim, profile->claims)
-        claim->is_only_warning |=
-            subject && claim->subject == subject && claim->finding.ns / 2 < hang_ns;
+    if (!subject)
+        return;
+    uint64_t *const ns = MAP_GET(uint64_t, &profile->claims->hangs, subject);
+    *ns = MAX(*ns, hang_ns);
 }
 
 /* Three standard errors, since many rules look at many subjects in every window. */

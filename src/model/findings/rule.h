@@ -30,6 +30,7 @@ struct claim {
 typedef struct claim_list {
     struct claim *items;
     size_t count, capacity;
+    struct map hangs; /* uint64_t, by subject: how long it has hung */
 } claim_list;
 
 /*
@@ -39,9 +40,9 @@ typedef struct claim_list {
 struct claim *claim_add(const struct profile *profile, const struct rule_subject *subject,
                         struct finding finding, const char *format, ...) PRINTF(4, 5);
 
-/* Drops the findings on a subject, which may be null, that a hang of this length explains. */
-void claims_withdraw(const struct profile *profile, const struct rule_subject *subject,
-                     uint64_t hang_ns);
+/* The judge drops the findings on this subject, which may be null, that such a hang explains. */
+void claims_note_hang(const struct profile *profile, const struct rule_subject *subject,
+                      uint64_t hang_ns);
 
 /* A cause needs about a tenth of its task's time. */
 #define MIN_SHARE 0.1

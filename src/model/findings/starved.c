@@ -36,11 +36,12 @@ static const struct wait *main_rival(const struct profile *profile,
                                      const struct rule_subject *subject)
 {
     struct map rivals = {0};
-    uint64_t named_ns = 0;
-    VEC_EACH (part, &profile->subjects)
-        if (part == subject ||
-            (part->row && subject->row && path_is_within(part->row->path, subject->row->path)))
-            named_ns += add_rivals(&rivals, part);
+    uint64_t named_ns = add_rivals(&rivals, subject);
+    /* The rows beneath a row follow it. */
+    const struct rule_subject *const end = profile->subjects.items + profile->table.rows.count;
+    for (const struct rule_subject *part = subject + 1;
+         part < end && path_is_within(part->row->path, subject->row->path); part++)
+        named_ns += add_rivals(&rivals, part);
     const struct wait *found = NULL;
     MAP_EACH (const struct rival, rival, &rivals)
         if (rival->ns > named_ns / 2 && rival->wait->object)
@@ -60,13 +61,7 @@ static const struct rule_subject *subject_of_rival(const struct profile *profile
                                         : wait->type == WAIT_ON_CPU_PROCESS
                                             ? profile_of_process(profile, wait->id)
                                             : NULL;
-    const struct rule_subject *busiest = NULL;
-    if (other)
-        VEC_EACH (subject, &other->subjects)
-            if (!busiest ||
-                totals_split(&subject->self).cpu_ns > totals_split(&busiest->self).cpu_ns)
-                busiest = subject;
-    return busiest;
+    return other ? other->busiest : NULL;
 }
 
 /*
@@ -191,13 +186,16 @@ static const struct row *most_starved(const struct table *table)
  */
 void find_starved(const struct profile *profile)
 {
-    bool has_claimed = false;
+    bool has_claimed = false, has_claimed_pool = false;
     VEC_EACH (subject, &profile->subjects) {
-        /* Where tasks are starved, the unmarked threads that wait beside them add nothing. */
-        if (is_starved(profile, subject) && (subject->row || !any_task_is_starved(profile))) {
-            claim_starved(profile, subject, totals_split(&subject->self).ready_ns);
-            has_claimed = true;
-        }
+        if (!is_starved(profile, subject))
+            continue;
+        /* Where tasks are starved, the pools that wait beside them add nothing. Those come last. */
+        if (!subject->row && !has_claimed_pool && any_task_is_starved(profile))
+            break;
+        claim_starved(profile, subject, totals_split(&subject->self).ready_ns);
+        has_claimed = true;
+        has_claimed_pool = !subject->row;
     }
     const struct row *const worst = most_starved(&profile->table);
     if (worst) {

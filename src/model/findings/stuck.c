@@ -16,7 +16,7 @@ static bool has_stuck_task(const struct profile *profile, const struct thread_st
 {
     const open_tasks tasks = open_tasks_of_thread(&profile->snapshot->open, thread->id);
     VEC_EACH (task, &tasks)
-        if (open_task_is_stuck(profile->waits, task) && path_is_ordinary_task(task->path))
+        if (path_is_ordinary_task(task->path) && open_task_is_stuck(profile->waits, task))
             return true;
     return false;
 }
@@ -132,7 +132,7 @@ void find_stuck(const struct profile *profile)
             row->oldest = entry;
     }
     MAP_EACH (const struct stuck_row, row, &rows) {
-        claims_withdraw(profile, profile_task(profile, *(const struct path *const *)map_key(row)),
+        claims_note_hang(profile, profile_task(profile, *(const struct path *const *)map_key(row)),
                         row->sum_ns);
         if (row->count && !row->has_stuck_part)
             claim_stuck(profile, row->oldest, row->count);

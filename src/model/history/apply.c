@@ -127,6 +127,26 @@ static void mark_stuck_tasks(const struct process *process, struct snapshot *sna
     map_free(&p99s);
 }
 
+/* Thousands of threads may wait for locks, so each holder is looked up once, and not by a scan. */
+static void find_holders(struct snapshot *snapshot)
+{
+    struct map ids = {0}; /* by tid, only of the threads that hold an awaited lock */
+    VEC_EACH (thread, &snapshot->threads)
+        if (thread->holder_tid)
+            MAP_GET(uint32_t, &ids, thread->holder_tid);
+    if (!map_count(&ids))
+        return;
+    VEC_EACH (thread, &snapshot->threads) {
+        uint32_t *const id = MAP_FIND(uint32_t, &ids, thread->tid);
+        if (id && !thread->end_ns)
+            *id = thread->id;
+    }
+    VEC_EACH (thread, &snapshot->threads)
+        if (thread->holder_tid)
+            thread->holder_id = *MAP_GET(uint32_t, &ids, thread->holder_tid);
+    map_free(&ids);
+}
+
 void apply_update(struct process *process, const struct update *update)
 {
     struct snapshot *const snapshot = &vec_push(&process->history, (struct interval){0})->snapshot;
@@ -141,4 +161,5 @@ void apply_update(struct process *process, const struct update *update)
         slow_store_add(&process->slow, slow);
     sample_store_add(&process->samples, &update->samples);
     mark_stuck_tasks(process, snapshot);
+    find_holders(snapshot);
 }

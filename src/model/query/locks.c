@@ -97,12 +97,9 @@ void locks_free(lock_list *locks)
 const struct thread_state *thread_mutex_holder(const struct snapshot *snapshot,
                                                const struct thread_state *thread)
 {
-    for (size_t i = 0; thread->holder_tid && i < snapshot->threads.count; i++) {
-        const struct thread_state *const other = &snapshot->threads.items[i];
-        if (other->tid == thread->holder_tid && !other->end_ns)
-            return other;
-    }
-    return NULL;
+    const struct thread_state *const holder =
+        thread->holder_tid ? snapshot_thread(snapshot, thread->holder_id) : NULL;
+    return holder && holder->tid == thread->holder_tid && !holder->end_ns ? holder : NULL;
 }
 
 const struct open_task *thread_current_task(const struct snapshot *snapshot,

@@ -150,7 +150,7 @@ static snapshot_waits list_snapshot_waits(const struct window *window,
                 thread->waits_in ? thread_current_task(snapshot, thread) : NULL;
             if (!task)
                 continue;
-            /* Finding a holder takes a pass over the threads, and many may wait for one mutex. */
+            /* Many may wait for one holder, whose task takes a pass over its open ones. */
             if (!thread->holder_tid || thread->holder_tid != wait.id)
                 wait = wait_in_snapshot(process, snapshot, thread);
             vec_push(&list,

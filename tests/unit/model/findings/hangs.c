@@ -31,6 +31,16 @@ Test(hangs, a_deadlock_is_one_finding_however_many_wait_behind_it)
                                 "waits for a lock that the other holds\n");
 }
 
+Test(hangs, a_long_cycle_names_only_its_first_threads)
+{
+    enum { THREADS = 50 };
+    for (int i = 0; i < THREADS; i++)
+        waits_for(text("t%d", i), text("t%d", (i + 1) % THREADS));
+    scene_moment(10);
+    cr_assert_str_eq(verdict(), "deadlock: t1, t2, t3, t4, t5, t6 and 44 more are deadlocked: each "
+                                "waits for a lock that the next holds\n");
+}
+
 Test(hangs, of_stuck_tasks_the_holder_is_named_and_not_its_victims)
 {
     hangs_in("worker-1", "query", 5);
