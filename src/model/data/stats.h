@@ -66,6 +66,11 @@ static inline double totals_own_mean_ns(const struct totals *totals)
     return (double)(totals->sum_ns - totals_split(totals).ready_ns) / (double)MAX(totals->count, 1);
 }
 
+static inline double totals_mean_ns(const struct totals *totals)
+{
+    return (double)totals->sum_ns / (double)MAX(totals->count, 1);
+}
+
 /* Whether these instances waited so long for a CPU that the machine is to blame. */
 static inline bool totals_are_starved(const struct totals *totals)
 {

@@ -26,8 +26,7 @@ static const struct packed *packed_at(const struct profile *profile, size_t inde
                                                                 : interval_summed(interval);
 }
 
-/* `series` has a point_list for each row's path. The first interval has no start, and is left out.
- */
+/* `series` has a point_list by row path. The first interval has no start, so it is left out. */
 static void read_series(const struct profile *profile, struct map *series, size_t first, size_t end)
 {
     const struct process *const process = profile->process;
@@ -225,8 +224,7 @@ static bool may_have_changed(const struct profile *profile, const struct rule_su
     totals_subtract(&earlier, &row->ended.totals);
     return earlier.count <= row->ended.totals.count || !scope_has_all_threads(&profile->scope) ||
            profile->snapshot != process_now(profile->process) ||
-           (double)stats_mean_ns(&row->ended) >
-               1.05 * (double)earlier.sum_ns / (double)earlier.count;
+           (double)stats_mean_ns(&row->ended) > 1.05 * totals_mean_ns(&earlier);
 }
 
 void find_changed(const struct profile *profile)

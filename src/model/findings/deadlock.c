@@ -5,7 +5,7 @@ enum { MAX_NAMED = 6 };
 
 static void claim_cycle(const struct profile *profile, const struct thread_state *first)
 {
-    const struct snapshot *const snapshot = profile_threads(profile);
+    const struct snapshot *const snapshot = profile_last_threads(profile);
     const struct open_task *const task = thread_current_task(snapshot, first);
     char *text = xstrcopy("");
     size_t count = 0;
@@ -34,12 +34,12 @@ static void claim_cycle(const struct profile *profile, const struct thread_state
 
 void find_deadlock(const struct profile *profile)
 {
-    thread_rows cycles = deadlock_find_cycles(profile_threads(profile));
+    thread_rows cycles = deadlock_find_cycles(profile_last_threads(profile));
     VEC_EACH (first, &cycles)
         claim_cycle(profile, *first);
     if (cycles.count)
-        VEC_EACH (thread, &profile_threads(profile)->threads)
-            if (!thread_last_holder(profile_threads(profile), thread))
+        VEC_EACH (thread, &profile_last_threads(profile)->threads)
+            if (!thread_last_holder(profile_last_threads(profile), thread))
                 claims_note_hang(profile, thread_present_subject(profile, thread), AMOUNT_MAX);
     vec_free(&cycles);
 }

@@ -45,16 +45,11 @@ static double per_instance(const struct cohort *cohort, uint64_t sampled_ns)
 }
 
 /* Where too little is known of usual instances, all of their time may be in the suspect. */
-static double gain_ns(const struct cohort_pair *sides, uint64_t slow_ns, uint64_t usual_ns)
-{
-    return per_instance(sides->slow, slow_ns) - (sides->knows_usual
-                                                     ? per_instance(sides->usual, usual_ns)
-                                                     : cohort_mean_ns(sides->usual));
-}
-
 static double gain_of(const struct cohort_pair *sides, const struct suspect *suspect)
 {
-    return gain_ns(sides, suspect->slow_ns, suspect->usual_ns);
+    const double usual_ns = sides->knows_usual ? per_instance(sides->usual, suspect->usual_ns)
+                                               : cohort_mean_ns(sides->usual);
+    return per_instance(sides->slow, suspect->slow_ns) - usual_ns;
 }
 
 static bool is_distinctive(const struct cohort_pair *sides, const struct suspect *suspect)
@@ -166,9 +161,7 @@ static void follow_wait(const struct process *process, struct cohort_pair sides,
 struct excess excess_explain(const struct process *process, const struct cohort *slow,
                              const struct cohort *usual)
 {
-    const struct totals *const all = &slow->samples.all;
-    struct cohort_pair sides = {slow, usual,
-                                .period_ns = (double)all->sum_ns / (double)MAX(all->count, 1)};
+    struct cohort_pair sides = {slow, usual, .period_ns = totals_mean_ns(&slow->samples.all)};
     sides.knows_usual = (double)usual->samples.instance_count * cohort_mean_ns(usual) >=
                         MIN_USUAL_SAMPLES * sides.period_ns;
     const double whole_ns = cohort_mean_ns(slow) - cohort_mean_ns(usual);

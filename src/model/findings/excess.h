@@ -21,7 +21,7 @@ void cohort_free(struct cohort *cohort);
 
 static inline double cohort_mean_ns(const struct cohort *cohort)
 {
-    return (double)cohort->totals.sum_ns / (double)MAX(cohort->totals.count, 1);
+    return totals_mean_ns(&cohort->totals);
 }
 
 struct excess {

@@ -40,7 +40,7 @@ static const struct thread *top_holder(const struct profile *profile)
             const struct thread_pool *const pool = profile_pool(profile, holder);
             if (!pool)
                 continue;
-            const bool is_main = holder->state.tid == profile->process->identity.pid;
+            const bool is_main = thread_is_main(profile->process, holder);
             uint64_t *const ns = MAP_GET(uint64_t, &sums, pool);
             *ns += is_main ? stack->samples.sum_ns / 2 : stack->samples.sum_ns;
             if (*ns > most_ns) {
@@ -135,9 +135,10 @@ void find_gil(const struct profile *profile)
         return;
     VEC_EACH (subject, &profile->subjects) {
         const struct gil_waits waits = sum_waits(profile, subject, profile_pool(profile, holder));
-        if (waits.top_ns > waits.held_ns / 5 &&
-            (waits.library_ns < waits.top_ns || !subject->thread ||
-             subject->thread->state.tid == profile->process->identity.pid) &&
+        /* Python's libraries start threads of their own, which run no code of the user's. */
+        const bool is_library_thread = subject->thread && waits.library_ns >= waits.top_ns &&
+                                       !thread_is_main(profile->process, subject->thread);
+        if (waits.top_ns > waits.held_ns / 5 && !is_library_thread &&
             samples_are_significant(profile, subject, &waits.samples))
             claim_waits(profile, subject, &waits, holder);
     }

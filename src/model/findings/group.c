@@ -1,5 +1,4 @@
-/* The rule `group`: the instances with one value of a metadata key take far longer than the rest.
- */
+/* The rule `group`: instances with one value of a metadata key take far longer than the rest. */
 #include "model/findings/excess.h"
 #include "model/findings/rule.h"
 
@@ -39,14 +38,9 @@ static struct map sum_groups(const struct profile *profile)
     return groups;
 }
 
-static double mean_ns(const struct totals *totals)
-{
-    return (double)totals->sum_ns / (double)MAX(totals->count, 1);
-}
-
 static double excess_ns(const struct group_sum *group)
 {
-    return (mean_ns(&group->stats.totals) - mean_ns(&group->rest)) *
+    return (totals_mean_ns(&group->stats.totals) - totals_mean_ns(&group->rest)) *
            (double)group->stats.totals.count;
 }
 
@@ -77,8 +71,9 @@ static bool stands_out(const struct profile *profile, struct group_sum *group)
     const double ns = excess_ns(group);
     group->variance = ns * ns / (double)own->count * (double)group->rest.count;
     return totals_own_mean_ns(own) >= min_ratio * totals_own_mean_ns(&group->rest) &&
-           mean_ns(own) >= 2 * mean_ns(&group->rest) && ns >= MIN_SHARE * (double)row->total_ns &&
-           is_worth_telling(profile, (uint64_t)ns) && is_slow_throughout(group);
+           totals_mean_ns(own) >= 2 * totals_mean_ns(&group->rest) &&
+           ns >= MIN_SHARE * (double)row->total_ns && is_worth_telling(profile, (uint64_t)ns) &&
+           is_slow_throughout(group);
 }
 
 struct member_filter {
@@ -119,7 +114,8 @@ static void claim_group(const struct profile *profile, const struct group_sum *g
 {
     const struct excess excess = profile->has_stacks ? explain(profile, group) : (struct excess){0};
     const bool has_cause = excess_is_proven(profile, &excess);
-    const double ratio = mean_ns(&group->stats.totals) / MAX(mean_ns(&group->rest), 1);
+    const double ratio =
+        totals_mean_ns(&group->stats.totals) / MAX(totals_mean_ns(&group->rest), 1);
     claim_add(profile, group->subject,
               (struct finding){FINDING_GROUP, .advice = ADVICE, .ns = (uint64_t)excess_ns(group),
                                .evidence = {EVIDENCE_GROUPS, .key = group->key},

@@ -4,7 +4,6 @@
  */
 #include <math.h>
 
-#include "model/data/pseudo.h"
 #include "model/findings/hot_spots.h"
 #include "model/findings/wait_groups.h"
 
@@ -52,11 +51,7 @@ static bool keeps_pace(const struct rule_subject *producer, const struct rule_su
 
 static bool never_blocks(const struct thread_time *thread)
 {
-    uint64_t blocked_ns = 0;
-    MAP_EACH (const struct task_time, time, &thread->tasks)
-        VEC_EACH (each, &time->waits)
-            blocked_ns += each->ns;
-    return thread_is_saturated(thread) && blocked_ns < thread->all_ns / 20;
+    return thread_is_saturated(thread) && thread_waits_ns(thread, NULL) < thread->all_ns / 20;
 }
 
 /*
@@ -120,29 +115,26 @@ static bool is_minority(const struct rule_subject *subject)
 
 static bool is_main_thread(const struct thread_time *thread)
 {
-    return thread->thread->state.tid == thread->process->identity.pid;
+    return thread_is_main(thread->process, thread->thread);
 }
 
 /*
- * One helper such as a logger does almost nothing with what a busy thread gives it, and holds
- * nothing up. But a task that ends as often as that of a background thread is taken for its
- * consumer.
+ * A lone helper, such as a logger, does almost nothing with what a busy thread gives it, and holds
+ * nothing up. But a task is taken for the consumer of a background thread, unless that thread's own
+ * task ends at another pace.
  */
 static bool is_helper(const struct task_time *waiter, const struct thread_time *producer,
                       const struct rule_subject *subject, const struct rule_subject *work)
 {
     const struct thread_time *const consumer = waiter->owner;
-    if (is_main_thread(consumer) || subject->times.count > 1 ||
-        (waiter->task && !is_main_thread(producer) &&
-         (!work || !work->row || keeps_pace(work, subject))))
+    const bool has_other_pace = work && work->row && !keeps_pace(work, subject);
+    const bool is_consumer = waiter->task && !is_main_thread(producer) && !has_other_pace;
+    if (is_main_thread(consumer) || subject->times.count > 1 || is_consumer)
         return false;
-    uint64_t waiting_ns = 0;
-    MAP_EACH (const struct task_time, time, &consumer->tasks) {
+    uint64_t waiting_ns = thread_waits_ns(consumer, wait_is_for_handoff) +
+                          thread_waits_ns(consumer, wait_is_for_lock);
+    MAP_EACH (const struct task_time, time, &consumer->tasks)
         waiting_ns += time->ready_ns + time->unseen_ns;
-        VEC_EACH (each, &time->waits)
-            waiting_ns +=
-                wait_is_for_handoff(&each->wait) || wait_is_for_lock(&each->wait) ? each->ns : 0;
-    }
     return waiting_ns > consumer->all_ns / 15 * 14;
 }
 
@@ -178,19 +170,26 @@ static struct short_text object_of(const struct observed_wait *seen)
                                                               : "to join a thread");
 }
 
+/* Whether the waits are a normal part of how the program divides its work. */
+static bool is_expected(const struct rule_subject *subject, const struct wait_group *group,
+                        const struct thread_time *producer, const struct rule_subject *work)
+{
+    /* The threads at a barrier run the same code, while those of a pool only wake each other. */
+    const bool is_within_pool = work == subject && group->main->wait.type != WAIT_ON_BARRIER;
+    return is_within_pool || joins_parallel_work(group, work) || is_usual_skew(subject, group) ||
+           is_helper(group->time, producer, subject, work) || takes_turns(subject, group) ||
+           is_library_thread(group);
+}
+
 static void claim_handoff(const struct profile *profile, const struct rule_subject *subject,
                           const struct wait_group *group)
 {
-    const struct wait *const wait = &group->main->wait;
     const struct thread_time *producer = bottleneck_of(group->time);
-    if (wait->type != WAIT_ON_JOIN)
+    if (group->main->wait.type != WAIT_ON_JOIN)
         producer = disambiguate(profile, subject, producer);
     const struct rule_subject *const work = thread_main_subject(profile, producer);
-    /* The threads at a barrier run the same code, while those of a pool only wake each other. */
-    if (!producer || (work == subject && wait->type != WAIT_ON_BARRIER) ||
-        group->ns < subject->total_ns / 4 || joins_parallel_work(group, work) ||
-        is_usual_skew(subject, group) || is_helper(group->time, producer, subject, work) ||
-        is_minority(subject) || takes_turns(subject, group) || is_library_thread(group))
+    if (!producer || group->ns < subject->total_ns / 4 || is_minority(subject) ||
+        is_expected(subject, group, producer, work))
         return;
 
     const struct path *const task = producer->main_time->task;

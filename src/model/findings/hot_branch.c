@@ -81,8 +81,7 @@ hot_spots hot_branch_find(const struct rule_subject *subject, stack_selector *se
     VEC(uint64_t) trunk_ns = {0}; /* by depth */
     struct branch_part part;
     uint64_t third_ns;
-    /* A callee that has nearly all of the last function's time is more precise, if just too small.
-     */
+    /* A callee with nearly all of its caller's time is more precise, even if just below min_ns. */
     uint64_t needed_ns = min_ns;
     while ((part = largest_part(&stacks, trunk_ns.count, &third_ns)).name && part.ns > needed_ns) {
         if (part.ns > min_ns)

@@ -136,11 +136,12 @@ static void claim_system_calls(const struct profile *profile, const struct rule_
     uint64_t count = 0;
     VEC_EACH (each, &callers)
         count += each->samples.count;
-    if (kernel.count && callers.count && caller->function &&
-        is_beyond_chance((double)caller->samples.count, (double)count, 0.5) &&
-        kernel.items->samples.sum_ns > caller->samples.sum_ns &&
-        (double)(kernel.items->samples.sum_ns + caller->samples.sum_ns) >=
-            MIN_IO_SHARE * (double)all_ns &&
+    const bool has_main_caller =
+        callers.count && caller->function &&
+        is_beyond_chance((double)caller->samples.count, (double)count, 0.5);
+    const uint64_t kernel_ns = kernel.count ? kernel.items->samples.sum_ns : 0;
+    if (has_main_caller && kernel.count && kernel_ns > caller->samples.sum_ns &&
+        (double)(kernel_ns + caller->samples.sum_ns) >= MIN_IO_SHARE * (double)all_ns &&
         samples_are_significant(profile, subject, &kernel.items->samples)) {
         const uint64_t ns = subject_estimate_ns(subject, &kernel.items->samples);
         char *const where = hot_spot_describe(caller, true);

@@ -1,6 +1,7 @@
 #include "model/findings/hot_spots.h"
 
 #include "model/data/pseudo.h"
+#include "util/text.h"
 
 enum { MAX_SPIN_DEPTH = 4, MAX_CALLERS = 2 };
 
@@ -170,7 +171,7 @@ static const char *majority(const struct hot_spot *spot, site_property *property
  */
 static void append_callee(char **text, const char *name)
 {
-    const bool is_version = strncmp(name, "__mem", 5) == 0 || strncmp(name, "__str", 5) == 0;
+    const bool is_version = text_starts_with(name, "__mem") || text_starts_with(name, "__str");
     name += is_version ? strlen("__") : 0;
     xappendf(text, ", mostly calling %.*s", (int)strcspn(name, is_version ? "_" : "<"), name);
 }

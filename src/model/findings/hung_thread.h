@@ -6,7 +6,7 @@
 #include "model/query/locks.h"
 
 /* The snapshot that has the threads' holders and stacks. */
-const struct snapshot *profile_threads(const struct profile *profile);
+const struct snapshot *profile_last_threads(const struct profile *profile);
 
 /* The subject that has the thread's present time. It may be null. */
 const struct rule_subject *thread_present_subject(const struct profile *profile,

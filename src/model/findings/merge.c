@@ -183,7 +183,7 @@ static bool covers(const struct claim *claim, const struct claim *other)
            !(is_small && (a->code == FINDING_TAIL || b->code == FINDING_HANDOFF));
 }
 
-/* How many times its running time a task must wait, for its code to be of no account. Or zero. */
+/* A task's hot code is no finding if it waits this many times as long. Zero means never. */
 static double victim_ratio(const struct claim *wait)
 {
     const enum finding_code code = wait->finding.code;

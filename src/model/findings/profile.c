@@ -31,7 +31,7 @@ bool thread_is_unnamed(const struct process *process, const struct thread *threa
 {
     enum { KERNEL_NAME_BYTES = 15 };
     const char *const name = thread->state.name;
-    return thread->state.tid != process->identity.pid &&
+    return !thread_is_main(process, thread) &&
            strncmp(process->identity.name, name, MAX(strlen(name), KERNEL_NAME_BYTES)) == 0;
 }
 

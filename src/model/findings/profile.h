@@ -51,9 +51,9 @@ struct profile {
     bool has_stacks;
     bool has_biased_stacks; /* they are of unusual moments only, so they give no task's shares */
 
-    VEC(struct rule_subject) subjects; /* the table's rows in their order, and then the pools */
+    VEC(struct rule_subject) subjects;  /* the table's rows in their order, and then the pools */
     const struct rule_subject *busiest; /* the one that ran most; null if there is none */
-    struct map pools;                  /* struct thread_pool, of the threads that were sampled */
+    struct map pools;                   /* struct thread_pool, of the threads that were sampled */
     struct map pool_by_thread, thread_by_tid;
     struct filter *filter;
 

@@ -14,8 +14,7 @@
 
 static const double full_share = 0.85;
 
-/* An overlapped part with none of its own runs no code. It may be a mark for the time in a queue.
- */
+/* An overlapped part with no parts of its own runs no code. It may mark the time in a queue. */
 static bool only_waits(const struct row *part)
 {
     return part && !path_kind(part->path)->nests && !part->first_child;

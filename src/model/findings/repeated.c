@@ -3,6 +3,7 @@
  * that computes is often just the job, so it needs more parts than one that waits in each.
  */
 #include "model/findings/rule.h"
+#include "util/text.h"
 
 #define ADVICE "Do them in one batch, or fetch once what each of them fetches."
 
@@ -16,7 +17,7 @@ enum {
 /* oneTBB divides a loop into many tasks on purpose. */
 static bool is_runtimes_task(const struct row *row)
 {
-    return strncmp(row->path->key.domain, "tbb", strlen("tbb")) == 0;
+    return text_starts_with(row->path->key.domain, "tbb");
 }
 
 /* A mean says little of each instance if a few long ones make it. */

@@ -2,6 +2,7 @@
 
 #include "model/data/pseudo.h"
 #include "model/query/calls.h"
+#include "util/text.h"
 
 static bool is_frame(const struct path *path)
 {
@@ -17,7 +18,7 @@ static bool is_named(const struct path *function)
 /* A sanitizer's runtime has line numbers, and those take the place of its module's name. */
 static bool is_system_source(const char *source)
 {
-    return source && (strncmp(source, "/usr/include/", strlen("/usr/include/")) == 0 ||
+    return source && (text_starts_with(source, "/usr/include/") ||
                       strstr(source, "/libsanitizer/") || strstr(source, "/include/c++/"));
 }
 
@@ -28,7 +29,7 @@ static bool is_in_runtime(const struct path *function)
                                           "[vdso]",   "libitt-top"};
     const struct path_key *const key = &function->key;
     for (size_t i = 0; i < LENGTH(modules); i++)
-        if (strncmp(key->domain, modules[i], strlen(modules[i])) == 0)
+        if (text_starts_with(key->domain, modules[i]))
             return true;
     return strcmp(key->name, "_start") == 0 || is_system_source(function->source) ||
            call_is_library_wrapper(&(struct call){key->name, .place = key->domain});
@@ -110,7 +111,7 @@ bool stack_is_in_python_library(const struct path *stack)
 
 bool function_holds_lambda(const struct path *function)
 {
-    return strncmp(function->key.name, "std::thread::", strlen("std::thread::")) == 0 &&
+    return text_starts_with(function->key.name, "std::thread::") &&
            strstr(function->key.name, "{lambda");
 }
 

@@ -26,7 +26,7 @@ static const struct thread_state *thread_of(const struct profile *profile,
                                             const struct open_entry *entry)
 {
     const struct open_task *const task = entry->task;
-    const struct snapshot *const alive = profile_threads(profile);
+    const struct snapshot *const alive = profile_last_threads(profile);
     return path_is_ordinary_task(task->path)
                ? snapshot_thread(task->begin_ns <= alive->time_ns ? alive : entry->snapshot,
                                  task->thread)
@@ -36,9 +36,10 @@ static const struct thread_state *thread_of(const struct profile *profile,
 static bool is_victim(const struct profile *profile, const struct open_entry *entry)
 {
     const struct thread_state *const thread = thread_of(profile, entry);
-    if (!thread || !thread_mutex_holder(profile_threads(profile), thread))
+    if (!thread || !thread_mutex_holder(profile_last_threads(profile), thread))
         return false;
-    const struct thread_state *const holder = thread_last_holder(profile_threads(profile), thread);
+    const struct thread_state *const holder =
+        thread_last_holder(profile_last_threads(profile), thread);
     return !holder || has_stuck_task(profile, holder);
 }
 
@@ -46,7 +47,8 @@ static bool is_victim(const struct profile *profile, const struct open_entry *en
 static void append_state(char **text, const struct profile *profile, const struct open_task *task,
                          const struct thread_state *thread)
 {
-    const struct thread_state *const holder = thread_mutex_holder(profile_threads(profile), thread);
+    const struct thread_state *const holder =
+        thread_mutex_holder(profile_last_threads(profile), thread);
     const struct site site = thread->stack ? stack_site(thread->stack) : (struct site){0};
     if (holder) {
         xappendf(text, "; it waits for a lock held by ");
@@ -74,7 +76,7 @@ static struct claim *claim_stuck(const struct profile *profile, const struct ope
     const struct open_task *const task = entry->task;
     const struct thread_state *const thread = thread_of(profile, entry);
     const struct thread_state *const holder =
-        thread ? thread_mutex_holder(profile_threads(profile), thread) : NULL;
+        thread ? thread_mutex_holder(profile_last_threads(profile), thread) : NULL;
     char *text = xstrcopy(task->path->title);
     if (entry->metadata)
         xappendf(&text, " (%s)", entry->metadata);
@@ -133,7 +135,7 @@ void find_stuck(const struct profile *profile)
     }
     MAP_EACH (const struct stuck_row, row, &rows) {
         claims_note_hang(profile, profile_task(profile, *(const struct path *const *)map_key(row)),
-                        row->sum_ns);
+                         row->sum_ns);
         if (row->count && !row->has_stuck_part)
             claim_stuck(profile, row->oldest, row->count);
     }

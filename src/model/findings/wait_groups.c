@@ -52,8 +52,7 @@ static struct wait_groups sum_waits(const struct wait_rule *rule, const struct p
     return groups;
 }
 
-/* Snapshots are few, so most must show a wait for an answer. They then stand for all blocked time.
- */
+/* Snapshots are few, so they stand for all blocked time only if most show waits for answers. */
 static bool judge_snapshots(const struct profile *profile, const struct rule_subject *subject,
                             struct wait_group *group)
 {

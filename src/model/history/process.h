@@ -44,7 +44,12 @@ static inline struct thread *process_exited(const struct process *process)
     return map_first(&process->threads);
 }
 
-/* A task's statistics over all threads and all time. */
+static inline bool thread_is_main(const struct process *process, const struct thread *thread)
+{
+    return thread->state.tid == process->identity.pid;
+}
+
+/* A task's statistics over all threads and all time. They are empty for a null path. */
 const struct stats *process_path_stats(const struct process *process, const struct path *path);
 
 /* A view of one thread's part of a list in the history, where they are sorted by thread. */

@@ -120,10 +120,9 @@ static void weigh_waits(struct map *balances, const struct task_time *time)
 
 struct map idle_stacks_of(const struct wait_survey *survey, const struct scope *scope)
 {
-    const struct path *const no_task = NULL;
     struct map balances = {0}, stacks = {0};
     MAP_EACH (const struct thread_time, owner, &survey->threads) {
-        const struct task_time *const time = MAP_FIND(struct task_time, &owner->tasks, no_task);
+        const struct task_time *const time = thread_time_in(owner, NULL);
         if (time && scope_has_process(scope, owner->process) &&
             scope_has_thread(scope, &owner->thread->state))
             weigh_waits(&balances, time);

@@ -6,11 +6,9 @@
 #include "model/query/locks.h"
 #include "model/query/waits.h"
 
-/* The thread's longest wait in the task, as the survey saw it; or null. */
-static const struct observed_wait *main_wait(const struct thread_time *owner,
-                                             const struct path *task)
+/* The longest wait of a time, which may be null; or null. */
+static const struct observed_wait *main_wait(const struct task_time *time)
 {
-    const struct task_time *const time = MAP_FIND(struct task_time, &owner->tasks, task);
     const struct observed_wait *longest = NULL;
     if (time)
         VEC_EACH (each, &time->waits)
@@ -92,8 +90,7 @@ static bool took_jobs_from_backlog(const struct thread *thread, const struct ope
     return false;
 }
 
-/* Whether other threads wait in this task too, and it waits before its usual work, as a pool does.
- */
+/* A resting pool has several threads in this task, which wait before they do its usual work. */
 static bool is_resting_pool(const struct snapshot *snapshot, const struct open_task *task,
                             const struct totals *usual, struct map *open_counts)
 {
@@ -125,11 +122,12 @@ static bool waits_for_work(struct long_wait_search *search, const struct open_ta
         return mark == IDLE_MARKED;
 
     const struct thread_time *const owner = wait_survey_thread(search->survey, thread);
-    const struct observed_wait *const seen = owner ? main_wait(owner, task->path) : NULL;
+    const struct observed_wait *const seen = main_wait(thread_time_in(owner, task->path));
     const struct totals *const usual = &process_path_stats(process, task->path)->totals;
     const bool usually_waits = totals_split(usual).blocked_ns > totals_split(usual).cpu_ns;
+    const bool is_sampled = owner && owner->is_sampled;
     if (!seen)
-        return !(owner && owner->is_sampled) && !task->path->merged->key.parent && usually_waits &&
+        return !is_sampled && !task->path->merged->key.parent && usually_waits &&
                alternates(process, task->path, &search->alternating);
     if (!may_bring_work(seen))
         return false;
@@ -152,9 +150,7 @@ static bool waits_for_work(struct long_wait_search *search, const struct open_ta
 static void settle_purpose(const struct wait_survey *survey, const struct thread *thread,
                            const struct path *task)
 {
-    const struct thread_time *const owner = wait_survey_thread(survey, thread);
-    const struct task_time *const time =
-        owner ? MAP_FIND(struct task_time, &owner->tasks, task) : NULL;
+    const struct task_time *const time = thread_time_in(wait_survey_thread(survey, thread), task);
     for (size_t i = 0; time && i < time->waits.count; i++)
         if (time->waits.items[i].purpose == PURPOSE_UNCLEAR)
             time->waits.items[i].purpose = PURPOSE_WORK;

@@ -70,9 +70,8 @@ static bool rests_without_sleep(const struct stack_sample *sample, const void *t
 }
 
 /*
- * Whether the waker, which is busy for so long in all, hardly ever rests during the task's waits.
- * This counts the rests, since only the samples of blocked threads are taken at the very same
- * times.
+ * Whether the waker hardly ever rests during the task's waits, given that it is busy for `ns` in
+ * all. This counts its rests, since only blocked threads are sampled at the very same times.
  */
 static bool is_busy_meanwhile(const struct wait_place *place, const struct thread_time *waker,
                               sample_filter *is_rest, uint64_t ns)
@@ -84,15 +83,6 @@ static bool is_busy_meanwhile(const struct wait_place *place, const struct threa
     const double share = share_of_times(&times, waker, is_rest, waker);
     vec_free(&times.periods);
     return times.ns && share < MIN(by_chance / 3, by_chance - 2.5 * error);
-}
-
-static uint64_t waits_ns(const struct thread_time *thread, bool (*selects)(const struct wait *))
-{
-    uint64_t ns = 0;
-    MAP_EACH (const struct task_time, time, &thread->tasks)
-        VEC_EACH (each, &time->waits)
-            ns += selects(&each->wait) ? each->ns : 0;
-    return ns;
 }
 
 static bool is_sleep(const struct wait *wait)
@@ -124,8 +114,7 @@ static bool begins_round(const struct thread *thread, const struct path *task)
     return has_later;
 }
 
-/* The two ends of a socket pair look alike, but a server does not mark its wait as part of a job.
- */
+/* The ends of a socket pair look alike, but only a caller marks its wait as part of a job. */
 static bool calls_through_socket(const struct wait_place *place, const struct wait *wait)
 {
     const struct path *const task = place->time->task;
@@ -137,8 +126,7 @@ static bool calls_through_socket(const struct wait_place *place, const struct wa
             !begins_round(place->owner->thread, task));
 }
 
-/* A thread has one source of work. If that is elsewhere, a task that works and waits makes calls.
- */
+/* If the thread waits for its work elsewhere, a task that both works and waits makes calls. */
 static bool makes_calls(const struct wait_place *place)
 {
     const struct process *const process = place->owner->process;
@@ -160,22 +148,31 @@ static bool waits_longer_for(const struct thread_time *thread, const struct thre
     return false;
 }
 
+/* A load generator that sleeps between its requests is not what keeps a server waiting. */
+static bool is_pausing_client(const struct wait_place *place, const struct thread_time *waker)
+{
+    const struct path *const task = place->time->task;
+    return waker->may_be_driver && task && !task->key.parent &&
+           !also_works(place->owner->process, task) &&
+           thread_waits_ns(waker, is_sleep) > busy_ns(waker) / 2;
+}
+
 /* A waker that rests at other times holds the task up all the same, as a future's worker does. */
 static bool holds_up(const struct wait_place *place, const struct wait *wait,
                      const struct thread_time *waker, uint64_t waited_ns)
 {
     const struct path *const task = place->time->task;
     const uint64_t needed_ns = waited_ns / 7 * 6;
-    if (waker->may_be_driver && task && !task->key.parent &&
-        !also_works(place->owner->process, task) && waits_ns(waker, is_sleep) > busy_ns(waker) / 2)
-        return false; /* It is a client that thinks between its requests. */
+    if (is_pausing_client(place, waker))
+        return false;
     if (waits_longer_for(waker, place->owner, waited_ns))
         return false; /* It is the caller, and this is a wait for its next call. */
     if (thread_is_saturated(waker) ||
         (busy_ns(waker) >= needed_ns && is_busy_meanwhile(place, waker, rests, busy_ns(waker))))
         return true;
-    const uint64_t serving_ns = MIN(busy_ns(waker) + waits_ns(waker, is_sleep), waker->all_ns);
-    const uint64_t awaiting_ns = waits_ns(waker, is_woken_by_thread);
+    const uint64_t serving_ns =
+        MIN(busy_ns(waker) + thread_waits_ns(waker, is_sleep), waker->all_ns);
+    const uint64_t awaiting_ns = thread_waits_ns(waker, is_woken_by_thread);
     const bool is_call =
         (awaiting_ns > waker->all_ns / 10 && makes_calls(place)) ||
         ((awaiting_ns || (task && task->key.parent)) && calls_through_socket(place, wait));
@@ -219,8 +216,7 @@ static const struct thread_time *find_producer(const struct wait_place *place,
     return is_fed && makes_progress(place->owner) ? producer : NULL;
 }
 
-static void set_answers(struct thread_time *owner, struct task_time *time,
-                        bool (*selects)(const struct wait *))
+static void set_answers(struct thread_time *owner, struct task_time *time, wait_filter *selects)
 {
     VEC_EACH (each, &time->waits) {
         if (selects(&each->wait) && each->purpose != PURPOSE_ANSWER) {

@@ -13,9 +13,7 @@ struct wait_place {
 /* The instances of a task that have ever ended. */
 static inline struct totals ended_in_life(const struct process *process, const struct path *task)
 {
-    const struct path_stats *const stats =
-        task ? MAP_FIND(struct path_stats, &process->all_threads->tasks, task) : NULL;
-    return stats ? stats->life.totals : (struct totals){0};
+    return process_path_stats(process, task)->totals;
 }
 
 /* Whether the wait keeps ending. Where the sampler cannot tell, ended instances show it. */

@@ -53,7 +53,7 @@ static bool is_thread_start(const struct path *function)
 {
     const struct path *const caller = function->key.parent;
     return !caller || strcmp(caller->key.name, "start_thread") == 0 ||
-           strncmp(caller->key.name, "__libc_start_", strlen("__libc_start_")) == 0;
+           text_starts_with(caller->key.name, "__libc_start_");
 }
 
 /* The function that called libc; or the task, or null, if the stack has no such function. */
@@ -229,8 +229,8 @@ static enum wait_purpose purpose_of(const struct wait_place *place,
 static void classify_thread(const struct wait_survey *survey, struct thread_time *owner)
 {
     /* A condition inside a task may be a part of the work that a sleep outside it only paces. */
-    const bool is_paced_in_tasks = takes_requests(owner, true);
-    const bool is_paced_outside = takes_requests(owner, false);
+    const bool serves_in_tasks = takes_requests(owner, true);
+    const bool serves_outside = takes_requests(owner, false);
     MAP_EACH (struct task_time, time, &owner->tasks) {
         if (!time->waits.count)
             continue;
@@ -241,7 +241,7 @@ static void classify_thread(const struct wait_survey *survey, struct thread_time
                 mark == IDLE_MARKED ? PURPOSE_WORK
                 : mark == IDLE_MARKED_NOT
                     ? PURPOSE_ANSWER
-                    : purpose_of(&place, each, time->task ? is_paced_in_tasks : is_paced_outside);
+                    : purpose_of(&place, each, time->task ? serves_in_tasks : serves_outside);
             owner->free_ns += each->purpose == PURPOSE_ANSWER ? 0 : each->ns;
         }
     }

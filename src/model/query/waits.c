@@ -243,7 +243,7 @@ const struct thread_time *wait_survey_thread(const struct wait_survey *survey,
 
 enum wait_purpose thread_wait_purpose(const struct thread_time *thread, const struct path *stack)
 {
-    const struct task_time *const time = MAP_FIND(struct task_time, &thread->tasks, stack->task);
+    const struct task_time *const time = thread_time_in(thread, stack->task);
     for (size_t i = 0; time && i < time->waits.count; i++)
         if (time->waits.items[i].stack == stack)
             return time->waits.items[i].purpose;
@@ -255,6 +255,15 @@ uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purp
     uint64_t ns = 0;
     VEC_EACH (each, &time->waits)
         ns += each->purpose == purpose ? each->ns : 0;
+    return ns;
+}
+
+uint64_t thread_waits_ns(const struct thread_time *thread, wait_filter *passes)
+{
+    uint64_t ns = 0;
+    MAP_EACH (const struct task_time, time, &thread->tasks)
+        VEC_EACH (each, &time->waits)
+            ns += !passes || passes(&each->wait) ? each->ns : 0;
     return ns;
 }
 

@@ -34,8 +34,7 @@ struct task_time {
     bool holds_lock;        /* one that other threads wait for */
     bool takes_marked_lock; /* and waits long for it */
     VEC(struct observed_wait) waits;
-    /* The thread that wakes this one from its waits for a handoff, if it is busy all through them.
-     */
+    /* The thread that ends its waits for a handoff, if that is busy all through them. */
     const struct thread_time *producer;
 };
 
@@ -80,10 +79,21 @@ static inline bool thread_is_saturated(const struct thread_time *time)
     return time->is_sampled && time->free_ns < time->all_ns / 7;
 }
 
+/* Null if the thread, which may be null, had no time in the task. A null task is outside any. */
+static inline const struct task_time *thread_time_in(const struct thread_time *thread,
+                                                     const struct path *task)
+{
+    return thread ? MAP_FIND(struct task_time, &thread->tasks, task) : NULL;
+}
+
 /* The purpose of the thread's waits in a stack. */
 enum wait_purpose thread_wait_purpose(const struct thread_time *thread, const struct path *stack);
 
 uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose);
+
+typedef bool wait_filter(const struct wait *wait);
+/* The thread's time in the waits that pass the filter; or in all of them, if that is null. */
+uint64_t thread_waits_ns(const struct thread_time *thread, wait_filter *passes);
 
 /* Sets each wait's `purpose`, and all that follows from those. Defined in wait_purpose.c. */
 void wait_survey_classify(struct wait_survey *survey);

@@ -1,4 +1,4 @@
-/* The judge of findings raises these three warnings. They only mark their rows here. */
+/* The judge of findings raises these three warnings, so these rules only mark rows. */
 #include "model/query/activity.h"
 #include "model/rules/rule.h"
 

@@ -14,16 +14,10 @@ struct process_warning {
 };
 typedef VEC(struct process_warning) process_warnings;
 
-struct rule_input {
-    const struct window *window;
-    const struct process *process;
-    const struct snapshot *snapshot; /* of the process, at the end of the window */
-};
-
 /* Either function may be null. */
 struct rule {
     /* Appends a warning for each thing that the rule finds wrong with the process. */
-    void (*check_process)(process_warnings *list, const struct rule_input *input);
+    void (*check_process)(process_warnings *list, const struct process *process);
     /* Whether a row of a table should be marked with the rule's warning. */
     bool (*marks_row)(const struct row *row);
 };

@@ -26,11 +26,11 @@ static bool is_too_short(const struct path_stats *path_stats)
 }
 
 /* Gives one warning, whose count is the number of such task names. */
-static void check_process(process_warnings *list, const struct rule_input *input)
+static void check_process(process_warnings *list, const struct process *process)
 {
     const struct path *example = NULL;
     struct map names = {0};
-    MAP_EACH (const struct path_stats, path_stats, &input->process->all_threads->tasks) {
+    MAP_EACH (const struct path_stats, path_stats, &process->all_threads->tasks) {
         if (is_too_short(path_stats)) {
             example = rule_pick_example(example, path_stats->path);
             MAP_GET(char, &names, path_stats->path->flat);

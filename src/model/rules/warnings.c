@@ -22,14 +22,13 @@ static const struct path *find_example(const struct process *process, enum warni
     return example;
 }
 
-static void add_counted_warning(process_warnings *list, const struct rule_input *input,
-                                enum warning code)
+static void add_counted_warning(process_warnings *list, const struct process *process,
+                                const struct snapshot *snapshot, enum warning code)
 {
-    const struct snapshot *const snapshot = input->snapshot;
-    const struct path *const example = find_example(input->process, code);
+    const struct path *const example = find_example(process, code);
     const char *subject = example ? example->key.name : "";
     if (code == WARNING_BAD_SETTING)
-        subject = input->process->identity.bad_settings;
+        subject = process->identity.bad_settings;
     else if (code == WARNING_IGNORED_CALLS && snapshot->ignored_calls)
         subject = snapshot->ignored_calls;
     vec_push(list, (struct process_warning){
@@ -42,16 +41,16 @@ static void add_counted_warning(process_warnings *list, const struct rule_input 
 void warnings_of_process(process_warnings *list, const struct window *window,
                          const struct process *process, const process_warnings *judged)
 {
-    const struct rule_input input = {window, process, process_at(process, window->period.to_ns)};
+    const struct snapshot *const snapshot = process_at(process, window->period.to_ns);
     VEC_EACH (warning, judged)
         if (warning->process == process->identity.id)
             vec_push(list, *warning)->message = xstrcopy(warning->message);
     for (enum warning code = 0; code < FIRST_RULE_WARNING; code++)
-        if (input.snapshot->warnings[code])
-            add_counted_warning(list, &input, code);
+        if (snapshot->warnings[code])
+            add_counted_warning(list, process, snapshot, code);
     for (unsigned i = 0; i < RULE_COUNT; i++)
         if (rules[i]->check_process)
-            rules[i]->check_process(list, &input);
+            rules[i]->check_process(list, process);
 }
 
 void process_warnings_free(process_warnings *list)

@@ -44,8 +44,7 @@ void samples_add_probe(struct sampled_thread *thread, const struct stack_copy *c
 /* Counts the samples that still wait for a stack, under their task's last one or STACK_NONE. */
 void samples_flush_pending(struct sampled_thread *thread);
 
-/* Adds the samples and their sums to the update, and sets the stack of each thread in its snapshot.
- */
+/* Adds the samples and their sums to the update, and sets each thread's stack in its snapshot. */
 void samples_move_to_update(struct sampled_process *process, struct update *update);
 /* Marks the paths that a struct sampler refers to, so that the catalog does not free them. */
 void samples_mark_paths(void *sampler, struct catalog *catalog);

@@ -25,6 +25,5 @@ void unmarked_close(struct unmarked_process *process);
 
 /* Notes what will be gone if it ends before the next poll. This is cheap enough for every tick. */
 void unmarked_tick(struct unmarked_process *process, int64_t now_ns);
-/* Fills an empty update, except for the threads. It also finds out whether the process has ended.
- */
+/* Fills an empty update, except for the threads, and finds out whether the process has ended. */
 void unmarked_poll(struct unmarked_process *process, int64_t time_ns, struct update *update);

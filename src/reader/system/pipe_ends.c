@@ -16,8 +16,7 @@ struct known_end {
     int64_t found_ns;
 };
 
-/* The descriptor, or -1. This does not follow links, since a file could be on a server that hangs.
- */
+/* The descriptor, or -1. Links are not followed, since a file's server could hang. */
 static long find_end(pid_t pid, struct pipe_end end)
 {
     const struct short_text wanted = format_short(":[%ju]", (uintmax_t)end.inode);
@@ -36,11 +35,6 @@ static long find_end(pid_t pid, struct pipe_end end)
     if (dir)
         closedir(dir);
     return fd;
-}
-
-static bool has_end(pid_t pid, struct pipe_end end)
-{
-    return find_end(pid, end) >= 0;
 }
 
 /* Whether its main thread waits for input on some other descriptor. */
@@ -82,9 +76,9 @@ static pid_t search(pid_t pid, struct pipe_end end)
     const pid_t child = busiest_child_with_end(pid, end);
     if (child || !procfs_stat(pid, 0, &status))
         return child;
-    if (has_end(status.ppid, end))
+    if (find_end(status.ppid, end) >= 0)
         return status.ppid;
-    return has_end(pid, end) ? pid : busiest_child_with_end(status.ppid, end);
+    return find_end(pid, end) >= 0 ? pid : busiest_child_with_end(status.ppid, end);
 }
 
 pid_t pipe_end_owner(struct pipe_cache *cache, pid_t pid, struct pipe_end end)

@@ -121,8 +121,7 @@ strings procfs_arguments(pid_t pid)
 
 pid_t procfs_newest_id(void)
 {
-    /* This is asked at every tick, and opening the file costs several times more than reading it.
-     */
+    /* This runs at every tick, and opening the file costs several times more than reading it. */
     static int fd = -1;
     if (fd < 0)
         fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
