@@ -51,7 +51,7 @@ static bool keeps_pace(const struct rule_subject *producer, const struct rule_su
 
 static bool never_blocks(const struct thread_time *thread)
 {
-    return thread_is_saturated(thread) && thread_waits_ns(thread, NULL) < thread->all_ns / 20;
+    return thread_is_saturated(thread) && thread->blocked_ns < thread->all_ns / 20;
 }
 
 /*
@@ -184,12 +184,13 @@ static bool is_expected(const struct rule_subject *subject, const struct wait_gr
 static void claim_handoff(const struct profile *profile, const struct rule_subject *subject,
                           const struct wait_group *group)
 {
+    if (group->ns < subject->total_ns / 4 || is_minority(subject))
+        return;
     const struct thread_time *producer = bottleneck_of(group->time);
     if (group->main->wait.type != WAIT_ON_JOIN)
         producer = disambiguate(profile, subject, producer);
     const struct rule_subject *const work = thread_main_subject(profile, producer);
-    if (!producer || group->ns < subject->total_ns / 4 || is_minority(subject) ||
-        is_expected(subject, group, producer, work))
+    if (!producer || is_expected(subject, group, producer, work))
         return;
 
     const struct path *const task = producer->main_time->task;

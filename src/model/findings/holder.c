@@ -66,9 +66,12 @@ void claim_infer_holder(const struct profile *profile, struct claim *claim, samp
     const struct rule_subject *found = NULL;
     size_t tried = 0, count = 0;
     VEC_EACH (other, &profile->subjects) {
+        if (!apart.ns || tried == MAX_CANDIDATES)
+            break;
         if (other == claim->subject || !may_hold_lock(other) ||
-            other->sampled.sum_ns < during.ns / 2 || !apart.ns || tried++ >= MAX_CANDIDATES)
+            other->sampled.sum_ns < during.ns / 2)
             continue;
+        tried++;
         if (active_share(search, &apart, other, &thread) < 0.4 &&
             active_share(search, &during, other, &thread) > 0.8) {
             found = other;

@@ -16,14 +16,8 @@ static bool is_for_lock(const struct task_time *time, const struct observed_wait
 static const struct rule_subject *holder_subject(const struct profile *profile,
                                                  const struct wait *wait)
 {
-    if (!wait->detail)
-        return profile_outside(profile, profile_thread(profile, wait->id));
-    const struct rule_subject *found = NULL;
-    VEC_EACH (subject, &profile->subjects)
-        if (subject->row && strcmp(subject->name, wait->detail) == 0 &&
-            (!found || subject->total_ns > found->total_ns))
-            found = subject;
-    return found;
+    return wait->detail ? profile_task_titled(profile, wait->detail)
+                        : profile_outside(profile, profile_thread(profile, wait->id));
 }
 
 /* The threads of a pool take turns, so the task or the pool is the cause, and no one thread. */

@@ -91,8 +91,7 @@ static const struct pool_member *member_of(const struct profile *profile,
 
 static struct rule_subject *subject_of_task(const struct profile *profile, const struct path *task)
 {
-    const struct row *const row =
-        table_find(&profile->table, table_row_path(&profile->table, task));
+    const struct row *const row = table_find(&profile->table, task->merged);
     return row ? &profile->subjects.items[row->number - 1] : NULL;
 }
 
@@ -190,6 +189,17 @@ static const struct rule_subject *busiest_subject(const struct profile *profile)
     return busiest;
 }
 
+static void index_titles(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->table.rows.count; i++) {
+        const struct rule_subject *const subject = &profile->subjects.items[i];
+        const struct rule_subject **const largest =
+            map_get(&profile->task_by_title, subject->name, strlen(subject->name), sizeof(void *));
+        if (!*largest || subject->total_ns > (*largest)->total_ns)
+            *largest = subject;
+    }
+}
+
 /* A flight recorder keeps only the stacks around its triggers, and says so in a problem. */
 static bool has_biased_stacks(const struct profile *profile)
 {
@@ -235,6 +245,7 @@ static void profile_build(struct profile *profile, const struct scope *scope)
     add_subjects(profile);
     add_stacks(profile, &stacks);
     add_times(profile);
+    index_titles(profile);
     profile->busiest = busiest_subject(profile);
     MAP_EACH (const struct thread, thread, &profile->process->threads)
         if (thread->state.tid && !thread->is_unlisted)
@@ -278,6 +289,7 @@ void profiles_free(profile_list *profiles)
         map_free(&profile->pools);
         map_free(&profile->pool_by_thread);
         map_free(&profile->thread_by_tid);
+        map_free(&profile->task_by_title);
         table_free(&profile->table);
         free(profile->filter);
     }
@@ -287,6 +299,13 @@ void profiles_free(profile_list *profiles)
 const struct rule_subject *profile_task(const struct profile *profile, const struct path *task)
 {
     return subject_of_task(profile, task);
+}
+
+const struct rule_subject *profile_task_titled(const struct profile *profile, const char *title)
+{
+    const struct rule_subject *const *const found =
+        map_find(&profile->task_by_title, title, strlen(title));
+    return found ? *found : NULL;
 }
 
 const struct rule_subject *profile_outside(const struct profile *profile,

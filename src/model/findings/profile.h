@@ -54,7 +54,7 @@ struct profile {
     VEC(struct rule_subject) subjects;  /* the table's rows in their order, and then the pools */
     const struct rule_subject *busiest; /* the one that ran most; null if there is none */
     struct map pools;                   /* struct thread_pool, of the threads that were sampled */
-    struct map pool_by_thread, thread_by_tid;
+    struct map pool_by_thread, thread_by_tid, task_by_title;
     struct filter *filter;
 
     /* Every process that is being judged, this one too. */
@@ -75,6 +75,8 @@ void profiles_free(profile_list *profiles);
 
 /* The subject of a task, by any of its paths. Null if it had no time in the window. */
 const struct rule_subject *profile_task(const struct profile *profile, const struct path *task);
+/* The largest subject among the tasks with this title; or null. */
+const struct rule_subject *profile_task_titled(const struct profile *profile, const char *title);
 /* The subject of a thread's time outside any task. Null if none of that was sampled. */
 const struct rule_subject *profile_outside(const struct profile *profile,
                                            const struct thread *thread);

@@ -16,26 +16,16 @@ static const struct observed_wait *main_wait(const struct task_time *time)
     return longest;
 }
 
-/* Whether some thread runs this task by turns with another. */
-static bool find_alternation(const struct process *process, const struct path *task)
+/* Adds the tasks that the thread runs by turns with another. */
+static void add_alternating(struct map *set, const struct thread *thread)
 {
-    MAP_EACH (const struct thread, thread, &process->threads) {
-        if (!MAP_FIND(struct path_stats, &thread->tasks, task))
-            continue;
-        MAP_EACH (const struct path_stats, other, &thread->tasks)
-            if (other->path != task && other->path->key.parent == task->key.parent &&
-                path_is_ordinary_task(other->path))
-                return true;
-    }
-    return false;
-}
-
-/* Every worker of a large pool may ask, so `known` keeps the answer for each task. */
-static bool alternates(const struct process *process, const struct path *task, struct map *known)
-{
-    if (!MAP_FIND(bool, known, task))
-        *MAP_GET(bool, known, task) = find_alternation(process, task);
-    return *MAP_GET(bool, known, task);
+    struct map counts = {0}; /* of its nested tasks, by their parent */
+    MAP_EACH (const struct path_stats, each, &thread->tasks)
+        *MAP_GET(size_t, &counts, each->path->key.parent) += path_is_ordinary_task(each->path);
+    MAP_EACH (const struct path_stats, each, &thread->tasks)
+        if (*MAP_GET(size_t, &counts, each->path->key.parent) > 1)
+            MAP_GET(bool, set, each->path);
+    map_free(&counts);
 }
 
 /* No work can end a sleep or a pause, and a peer owes a reply. */
@@ -108,8 +98,19 @@ struct long_wait_search {
     const struct wait_survey *survey;
     const struct process *process;
     const struct snapshot *snapshot;
-    struct map alternating, open_counts; /* by task, since every worker of a pool asks the same */
+    /* These are by task, and are filled when first needed. */
+    struct map alternating, open_counts;
+    bool knows_alternating;
 };
+
+static bool alternates(struct long_wait_search *search, const struct path *task)
+{
+    if (!search->knows_alternating)
+        MAP_EACH (const struct thread, thread, &search->process->threads)
+            add_alternating(&search->alternating, thread);
+    search->knows_alternating = true;
+    return MAP_FIND(bool, &search->alternating, task) != NULL;
+}
 
 static bool waits_for_work(struct long_wait_search *search, const struct open_task *task,
                            const struct thread_state *state)
@@ -128,7 +129,7 @@ static bool waits_for_work(struct long_wait_search *search, const struct open_ta
     const bool is_sampled = owner && owner->is_sampled;
     if (!seen)
         return !is_sampled && !task->path->merged->key.parent && usually_waits &&
-               alternates(process, task->path, &search->alternating);
+               alternates(search, task->path);
     if (!may_bring_work(seen))
         return false;
     if (seen->wait.type == WAIT_ON_CLIENT || seen->wait.type == WAIT_ON_LISTENER ||
@@ -144,7 +145,7 @@ static bool waits_for_work(struct long_wait_search *search, const struct open_ta
         (before.other_waits >= MIN_SAMPLES && !before.has_ended_before))
         return false;
     return (before.has_ended_before && before.outside_work >= MIN_SAMPLES) ||
-           alternates(process, task->path, &search->alternating);
+           alternates(search, task->path);
 }
 
 static void settle_purpose(const struct wait_survey *survey, const struct thread *thread,

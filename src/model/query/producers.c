@@ -139,6 +139,7 @@ static bool makes_calls(const struct wait_place *place)
     return resting_ns > place->owner->all_ns / 10;
 }
 
+/* A thread that waits far longer for the other is its caller, and so does not hold it up. */
 static bool waits_longer_for(const struct thread_time *thread, const struct thread_time *producer,
                              uint64_t ns)
 {
@@ -153,8 +154,7 @@ static bool is_pausing_client(const struct wait_place *place, const struct threa
 {
     const struct path *const task = place->time->task;
     return waker->may_be_driver && task && !task->key.parent &&
-           !also_works(place->owner->process, task) &&
-           thread_waits_ns(waker, is_sleep) > busy_ns(waker) / 2;
+           !also_works(place->owner->process, task) && waker->sleep_ns > busy_ns(waker) / 2;
 }
 
 /* A waker that rests at other times holds the task up all the same, as a future's worker does. */
@@ -163,19 +163,13 @@ static bool holds_up(const struct wait_place *place, const struct wait *wait,
 {
     const struct path *const task = place->time->task;
     const uint64_t needed_ns = waited_ns / 7 * 6;
-    if (is_pausing_client(place, waker))
-        return false;
-    if (waits_longer_for(waker, place->owner, waited_ns))
-        return false; /* It is the caller, and this is a wait for its next call. */
     if (thread_is_saturated(waker) ||
         (busy_ns(waker) >= needed_ns && is_busy_meanwhile(place, waker, rests, busy_ns(waker))))
         return true;
-    const uint64_t serving_ns =
-        MIN(busy_ns(waker) + thread_waits_ns(waker, is_sleep), waker->all_ns);
-    const uint64_t awaiting_ns = thread_waits_ns(waker, is_woken_by_thread);
+    const uint64_t serving_ns = MIN(busy_ns(waker) + waker->sleep_ns, waker->all_ns);
     const bool is_call =
-        (awaiting_ns > waker->all_ns / 10 && makes_calls(place)) ||
-        ((awaiting_ns || (task && task->key.parent)) && calls_through_socket(place, wait));
+        (waker->woken_ns > waker->all_ns / 10 && makes_calls(place)) ||
+        ((waker->woken_ns || (task && task->key.parent)) && calls_through_socket(place, wait));
     return is_call && serving_ns >= needed_ns &&
            (serving_ns > waker->all_ns / 7 * 6 ||
             is_busy_meanwhile(place, waker, rests_without_sleep, serving_ns));
@@ -204,7 +198,8 @@ static const struct thread_time *find_producer(const struct wait_place *place,
         if (!waker || *waker == place->owner ||
             (wait->detail && wait->id == place->owner->process->identity.ppid))
             continue;
-        if (!holds_up(place, wait, *waker, all_ns))
+        if (is_pausing_client(place, *waker) || !holds_up(place, wait, *waker, all_ns) ||
+            waits_longer_for(*waker, place->owner, all_ns))
             continue;
         fed_ns += each->ns;
         if (each->ns > most_ns) {
@@ -255,6 +250,10 @@ void producers_find(struct wait_survey *survey)
 {
     struct map index = {0};
     index_threads(survey, &index);
+    MAP_EACH (struct thread_time, each, &survey->threads) {
+        each->sleep_ns = thread_waits_ns(each, is_sleep);
+        each->woken_ns = thread_waits_ns(each, is_woken_by_thread);
+    }
     for (int stage = 0; stage < MAX_STAGES; stage++)
         if (!follow_handoffs(survey, &index))
             break;

@@ -243,6 +243,7 @@ static void classify_thread(const struct wait_survey *survey, struct thread_time
                     ? PURPOSE_ANSWER
                     : purpose_of(&place, each, time->task ? serves_in_tasks : serves_outside);
             owner->free_ns += each->purpose == PURPOSE_ANSWER ? 0 : each->ns;
+            owner->blocked_ns += each->ns;
         }
     }
     MAP_EACH (const struct task_time, time, &owner->tasks)

@@ -263,7 +263,7 @@ uint64_t thread_waits_ns(const struct thread_time *thread, wait_filter *passes)
     uint64_t ns = 0;
     MAP_EACH (const struct task_time, time, &thread->tasks)
         VEC_EACH (each, &time->waits)
-            ns += !passes || passes(&each->wait) ? each->ns : 0;
+            ns += passes(&each->wait) ? each->ns : 0;
     return ns;
 }
 

@@ -47,6 +47,8 @@ struct thread_time {
     struct map tasks;       /* struct task_time, by task */
     uint64_t all_ns;
     uint64_t free_ns;                  /* in waits that are not for an answer */
+    uint64_t blocked_ns, sleep_ns;     /* in all of its known waits; in those that are sleeps */
+    uint64_t woken_ns;                 /* in waits that another thread keeps ending */
     const struct task_time *main_time; /* where it spends most time, apart from waits for work */
     /* A producer that it waits for in more than a seventh of its time; or null. */
     const struct thread_time *upstream;
@@ -92,7 +94,6 @@ enum wait_purpose thread_wait_purpose(const struct thread_time *thread, const st
 uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose);
 
 typedef bool wait_filter(const struct wait *wait);
-/* The thread's time in the waits that pass the filter; or in all of them, if that is null. */
 uint64_t thread_waits_ns(const struct thread_time *thread, wait_filter *passes);
 
 /* Sets each wait's `purpose`, and all that follows from those. Defined in wait_purpose.c. */
