@@ -120,7 +120,8 @@ static uint64_t io_in_pool(const struct sampled_stack *stack, const void *pool)
 
 static uint64_t kernel_in_pool(const struct sampled_stack *stack, const void *pool)
 {
-    return strcmp(stack->path->key.name, STACK_IN_KERNEL) == 0 ? running_in_pool(stack, pool) : 0;
+    const uint64_t ns = running_in_pool(stack, pool);
+    return ns && strcmp(stack->path->key.name, STACK_IN_KERNEL) == 0 ? ns : 0;
 }
 
 /*

@@ -147,11 +147,12 @@ static bool fills_period(const struct wait_place *place)
 {
     const struct process *const process = place->owner->process;
     const struct path *const task = place->time->task;
-    const struct totals rounds = ended_in_life(process, task ? task->key.parent : NULL);
+    if (!task)
+        return false;
+    const struct totals rounds = ended_in_life(process, task->key.parent);
     return rounds.count >= MIN_ROUNDS && ended_in_life(process, task).count <= rounds.count + 1 &&
-           spread_ns(process, task) >
-               2 * spread_ns(process, task->key.parent) +
-                   PERCENTILE_ERROR * (double)rounds.sum_ns / (double)rounds.count;
+           spread_ns(process, task) > 2 * spread_ns(process, task->key.parent) +
+                                          PERCENTILE_ERROR * totals_mean_ns(&rounds);
 }
 
 /* A periodic thread sleeps between its rounds of work, and a delay comes in the middle of one. */

@@ -114,7 +114,7 @@ static void subscription(void)
 {
     direct = connect_to_self();
     start(subscriber, NULL);
-    FOR_WALL_MS(2 * SCENE_MS)
+    FOR_WALL_MS(2L * SCENE_MS)
     {
         usleep(20000);
         send_byte(direct.accepted);

@@ -80,7 +80,7 @@ static void spinning(void)
 {
     pthread_spin_init(&table_spin_lock, PTHREAD_PROCESS_PRIVATE);
     start(spinning_janitor, NULL);
-    FOR_WALL_MS(2 * SCENE_MS)
+    FOR_WALL_MS(2L * SCENE_MS)
     {
         IN_TASK("query", decoy_step(); count_hit());
         usleep(3000);
@@ -99,7 +99,7 @@ static STEP void *exporter(void *unused)
 static void long_reader(void)
 {
     start(exporter, NULL);
-    FOR_WALL_MS(2 * SCENE_MS)
+    FOR_WALL_MS(2L * SCENE_MS)
     {
         IN_TASK("update", pthread_rwlock_wrlock(&table_rwlock);
                 pthread_rwlock_unlock(&table_rwlock));
