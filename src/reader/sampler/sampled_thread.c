@@ -50,9 +50,12 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
 {
     struct sampled_sleep *const sleep = &thread->sleep;
     const int64_t now_ns = thread->process->sampler->now_ns;
-    const struct thread_wait wait = blocked_read_wait(&thread->process->access, thread->tid);
+    const struct thread_wait wait = thread->is_known_asleep && sleep->calls
+                                        ? sleep->wait
+                                        : blocked_read_wait(&thread->process->access, thread->tid);
     if (wait.state != WAIT_BLOCKED)
         return wait.state;
+    sleep->wait = wait;
     if (thread->process->sampler->is_for_update)
         *MAP_GET(struct thread_wait, &thread->process->access.read_waits, thread->tid) = wait;
 
@@ -284,7 +287,8 @@ static void sample_by_polling(struct sampled_thread *thread)
     struct thread_poll poll = {.last_tick = now_ns / period_ns,
                                .was_blocked = tracker->state == RUN_BLOCKED};
     const bool is_first = tracker->state == RUN_UNKNOWN;
-    const bool has_schedstat = add_schedstat_growth(thread, &poll.has_switched);
+    const bool has_schedstat =
+        thread->is_known_asleep || add_schedstat_growth(thread, &poll.has_switched);
     poll.has_switched |= is_first;
     if (poll.has_switched) {
         set_state(thread, RUN_UNKNOWN);
@@ -335,6 +339,7 @@ void sampled_thread_tick(struct sampled_thread *thread)
         sample_with_switches(thread);
     else
         sample_by_polling(thread);
+    thread->is_known_asleep = false;
     switch_rate_update(&thread->switches, now_ns);
     wakeups_tick(thread);
 

@@ -368,11 +368,25 @@ static void set_problems(const struct sampled_process *process)
             "as " STACK_GENERATED ", or by the name of what was there before.");
 }
 
+/* A segment's poll has just read its threads from /proc. Those that slept need no second look. */
+static void find_sleeping_threads(struct sampled_process *process, const struct snapshot *snapshot)
+{
+    MAP_EACH (struct sampled_thread, thread, &process->threads) {
+        const struct thread_state *const state =
+            thread->row->serial ? snapshot_thread(snapshot, thread->row->serial) : NULL;
+        const bool is_asleep = state && state->kernel_state == 'S' && state->knows_ready;
+        thread->is_known_asleep = is_asleep && state->cpu_ns == thread->snapshot_cpu_ns &&
+                                  thread->sleep.calls && !thread->ring.page;
+        thread->snapshot_cpu_ns = is_asleep ? state->cpu_ns : -1;
+    }
+}
+
 void sampler_add_to_update(struct sampled_process *process, struct update *update)
 {
     struct sampler *const sampler = process->sampler;
     map_free(&process->access.read_waits);
     if (sampler->period_ns) {
+        find_sleeping_threads(process, &update->snapshot);
         tick_process(process, true);
         if (!sampler->first_update_ns)
             sampler->first_update_ns = sampler->now_ns;

@@ -71,6 +71,7 @@ struct sampled_sleep {
     const struct path *calls; /* null until the stack has been copied */
     const struct path *stack; /* `calls`, with what it waits on */
     struct task_at task;
+    struct thread_wait wait;
     int64_t seen_ns, next_check_ns; /* when its stack was taken, and when to check it again */
     bool is_woken;                  /* the sleep is over, but the thread has had no CPU yet */
 };
@@ -102,6 +103,8 @@ struct sampled_thread {
     /* The last reading. While switches are recorded, ready samples are added to it instead. */
     struct schedstat schedstat;
     struct sampled_sleep sleep;
+    int64_t snapshot_cpu_ns; /* its CPU time in the last update */
+    bool is_known_asleep;    /* since that update, by the one that is being made */
     struct thread_waits waits;
     struct python_history *python; /* or null */
 };
