@@ -9,12 +9,13 @@ viewer_sources += \
 	src/model/data/wait.c src/model/data/wait.h src/model/data/warning.c \
 	src/model/data/warning.h src/model/diff/baseline.c src/model/diff/baseline.h \
 	src/model/diff/comparison.c src/model/diff/comparison.h src/model/diff/runs.c \
-	src/model/diff/runs.h src/model/findings/changed.c src/model/findings/child.c \
-	src/model/findings/culprit.c src/model/findings/culprit.h src/model/findings/deadlock.c \
-	src/model/findings/excess.c src/model/findings/excess.h src/model/findings/file.c \
-	src/model/findings/finding.c src/model/findings/finding.h src/model/findings/gc.c \
-	src/model/findings/gil.c src/model/findings/group.c src/model/findings/handoff.c \
-	src/model/findings/holder.c src/model/findings/holder.h src/model/findings/hot_branch.c \
+	src/model/diff/runs.h src/model/findings/aliasing.c src/model/findings/aliasing.h \
+	src/model/findings/changed.c src/model/findings/child.c src/model/findings/culprit.c \
+	src/model/findings/culprit.h src/model/findings/deadlock.c src/model/findings/excess.c \
+	src/model/findings/excess.h src/model/findings/file.c src/model/findings/finding.c \
+	src/model/findings/finding.h src/model/findings/gc.c src/model/findings/gil.c \
+	src/model/findings/group.c src/model/findings/handoff.c src/model/findings/holder.c \
+	src/model/findings/holder.h src/model/findings/hot_branch.c \
 	src/model/findings/hot_branch.h src/model/findings/hot_code.c \
 	src/model/findings/hot_spots.c src/model/findings/hot_spots.h \
 	src/model/findings/hung_thread.c src/model/findings/hung_thread.h \
@@ -49,11 +50,12 @@ viewer_sources += \
 	src/model/query/sample_sums.h src/model/query/scope.c src/model/query/scope.h \
 	src/model/query/slowest.c src/model/query/slowest.h src/model/query/table.c \
 	src/model/query/table.h src/model/query/timeline.c src/model/query/timeline.h \
-	src/model/query/trend.c src/model/query/trend.h src/model/query/wait_place.h \
-	src/model/query/wait_purpose.c src/model/query/waits.c src/model/query/waits.h \
-	src/model/query/waterfall.c src/model/query/waterfall.h src/model/rules/completeness.c \
-	src/model/rules/completeness.h src/model/rules/group_limit.c src/model/rules/judged.c \
-	src/model/rules/keys.c src/model/rules/keys.h src/model/rules/rule.h \
-	src/model/rules/stragglers.c src/model/rules/stragglers.h src/model/rules/summary.c \
-	src/model/rules/summary.h src/model/rules/too_short.c src/model/rules/warnings.c \
-	src/model/rules/warnings.h src/model/rules/why.c src/model/rules/why.h
+	src/model/query/trend.c src/model/query/trend.h src/model/query/wait_place.c \
+	src/model/query/wait_place.h src/model/query/wait_purpose.c src/model/query/waits.c \
+	src/model/query/waits.h src/model/query/waterfall.c src/model/query/waterfall.h \
+	src/model/rules/completeness.c src/model/rules/completeness.h \
+	src/model/rules/group_limit.c src/model/rules/judged.c src/model/rules/keys.c \
+	src/model/rules/keys.h src/model/rules/rule.h src/model/rules/stragglers.c \
+	src/model/rules/stragglers.h src/model/rules/summary.c src/model/rules/summary.h \
+	src/model/rules/too_short.c src/model/rules/warnings.c src/model/rules/warnings.h \
+	src/model/rules/why.c src/model/rules/why.h

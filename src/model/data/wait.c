@@ -13,6 +13,7 @@ static const char *const type_names[WAIT_TYPES] = {
     [WAIT_ON_JOIN] = "join",
     [WAIT_ON_PIPE] = "pipe",
     [WAIT_ON_FILE] = "file",
+    [WAIT_ON_FIFO] = "fifo",
     [WAIT_ON_PEER] = "peer",
     [WAIT_ON_CLIENT] = "client",
     [WAIT_ON_LISTENER] = "listener",

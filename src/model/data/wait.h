@@ -25,6 +25,7 @@ enum wait_type {
     WAIT_ON_PIPE,
 
     WAIT_ON_FILE,     /* its path */
+    WAIT_ON_FIFO,     /* to read from one: its path */
     WAIT_ON_PEER,     /* a connection that the process made: the peer's address */
     WAIT_ON_CLIENT,   /* a connection that it accepted: its own address */
     WAIT_ON_LISTENER, /* a socket that takes connections or datagrams from anyone: its address */

@@ -7,7 +7,7 @@
 static bool is_on_file(const struct task_time *time, const struct observed_wait *seen)
 {
     (void)time;
-    return seen->wait.type == WAIT_ON_FILE;
+    return seen->wait.type == WAIT_ON_FILE || seen->wait.type == WAIT_ON_FIFO;
 }
 
 /* The length of the folder that holds all of the subject's files. Zero if only the root does. */

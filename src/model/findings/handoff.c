@@ -120,22 +120,13 @@ static bool is_main_thread(const struct thread_time *thread)
 
 /*
  * A lone helper, such as a logger, does almost nothing with what a busy thread gives it, and holds
- * nothing up. But a task is taken for the consumer of a background thread, unless that thread's own
- * task ends at another pace.
+ * nothing up. But a task that a background thread feeds is taken for its consumer.
  */
 static bool is_helper(const struct task_time *waiter, const struct thread_time *producer,
-                      const struct rule_subject *subject, const struct rule_subject *work)
+                      const struct rule_subject *subject)
 {
-    const struct thread_time *const consumer = waiter->owner;
-    const bool has_other_pace = work && work->row && !keeps_pace(work, subject);
-    const bool is_consumer = waiter->task && !is_main_thread(producer) && !has_other_pace;
-    if (is_main_thread(consumer) || subject->times.count > 1 || is_consumer)
-        return false;
-    uint64_t waiting_ns = thread_waits_ns(consumer, wait_is_for_handoff) +
-                          thread_waits_ns(consumer, wait_is_for_lock);
-    MAP_EACH (const struct task_time, time, &consumer->tasks)
-        waiting_ns += time->ready_ns + time->unseen_ns;
-    return waiting_ns > consumer->all_ns / 15 * 14;
+    return !is_main_thread(waiter->owner) && subject->times.count == 1 &&
+           (!waiter->task || is_main_thread(producer)) && thread_hardly_works(waiter->owner);
 }
 
 /* Python's queues and loaders start threads of their own, which wait with no code of the user's. */
@@ -177,7 +168,7 @@ static bool is_expected(const struct rule_subject *subject, const struct wait_gr
     /* The threads at a barrier run the same code, while those of a pool only wake each other. */
     const bool is_within_pool = work == subject && group->main->wait.type != WAIT_ON_BARRIER;
     return is_within_pool || joins_parallel_work(group, work) || is_usual_skew(subject, group) ||
-           is_helper(group->time, producer, subject, work) || takes_turns(subject, group) ||
+           is_helper(group->time, producer, subject) || takes_turns(subject, group) ||
            is_library_thread(group);
 }
 

@@ -3,6 +3,7 @@
  * is judged with all of its tasks, since ten tasks with one function each are an even profile.
  */
 #include "model/data/pseudo.h"
+#include "model/findings/aliasing.h"
 #include "model/findings/hot_branch.h"
 #include "model/findings/rule.h"
 
@@ -65,7 +66,7 @@ static bool claim_spot(const struct profile *profile, const struct rule_subject 
 {
     const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
     if (!samples_are_significant(profile, subject, &spot->samples) ||
-        is_light_job(profile, subject, ns))
+        is_light_job(profile, subject, ns) || may_be_aliased(profile, subject, spot))
         return false;
     char *const where = hot_spot_describe(spot, true);
     claim_add(
@@ -185,7 +186,8 @@ static void judge_pool(const struct profile *profile, const struct thread_pool *
     hot_spots_free(&spots);
 }
 
-/* Without stacks, tasks take the place of functions. With fewer than three, none can stand out. */
+/* Without stacks, tasks take the place of functions. One stands out only beside others that work.
+ */
 static void judge_tasks(const struct profile *profile)
 {
     VEC(const struct rule_subject *) tasks = {0};
@@ -199,7 +201,8 @@ static void judge_tasks(const struct profile *profile)
     vec_sort_by(task, &tasks, DESCENDING(totals_split(&(*task)->self).cpu_ns));
     const struct rule_subject *const top = tasks.count > 2 ? tasks.items[0] : NULL;
     const uint64_t ns = top ? totals_split(&top->self).cpu_ns : 0;
-    if (top && (double)ns >= 0.6 * all_ns && ns >= top->total_ns / 2 &&
+    const bool has_others = top && (double)totals_split(&tasks.items[1]->self).cpu_ns > all_ns / 30;
+    if (has_others && (double)ns >= 0.6 * all_ns && ns >= top->total_ns / 2 &&
         is_worth_telling(profile, ns))
         claim_add(
             profile, top,

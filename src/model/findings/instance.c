@@ -42,9 +42,9 @@ static enum finding_code code_of(const struct excess *excess, bool is_unusual)
     static const enum finding_code codes[WAIT_TYPES] = {
         [WAIT_ON_MUTEX] = FINDING_LOCK,     [WAIT_ON_RWLOCK] = FINDING_LOCK,
         [WAIT_ON_GIL] = FINDING_GIL,        [WAIT_ON_FILE] = FINDING_FILE,
-        [WAIT_ON_PEER] = FINDING_NETWORK,   [WAIT_ON_CLIENT] = FINDING_NETWORK,
-        [WAIT_ON_SOCKET] = FINDING_NETWORK, [WAIT_ON_CHILD] = FINDING_CHILD,
-        [WAIT_ON_SLEEP] = FINDING_SLEEP};
+        [WAIT_ON_FIFO] = FINDING_FILE,      [WAIT_ON_PEER] = FINDING_NETWORK,
+        [WAIT_ON_CLIENT] = FINDING_NETWORK, [WAIT_ON_SOCKET] = FINDING_NETWORK,
+        [WAIT_ON_CHILD] = FINDING_CHILD,    [WAIT_ON_SLEEP] = FINDING_SLEEP};
     const struct wait *const wait = stack_wait(excess->heaviest.stack);
     if (excess->state == SAMPLE_RUNNING)
         return is_unusual ? FINDING_TAIL : FINDING_HOT_CODE;

@@ -4,7 +4,7 @@
  * other tasks, or that the thread waits for a client, or in a place where it has waited before.
  */
 #include "model/query/locks.h"
-#include "model/query/waits.h"
+#include "model/query/wait_place.h"
 
 /* The longest wait of a time, which may be null; or null. */
 static const struct observed_wait *main_wait(const struct task_time *time)
@@ -70,11 +70,11 @@ static bool took_jobs_from_backlog(const struct thread *thread, const struct ope
                                    const struct totals *usual)
 {
     enum { MAX_STEP_NS = 20000, MIN_JOB_RATIO = 20 };
-    if (totals_own_mean_ns(usual) > MAX_STEP_NS)
+    if (totals_own_mean_ns(usual) > MAX_STEP_NS || !begins_round(thread, task->path))
         return false;
     const struct path *const path = task->path;
     MAP_EACH (const struct path_stats, other, &thread->tasks)
-        if (other->path->key.parent == path->key.parent && other->path->serial > path->serial &&
+        if (other->path->key.parent == path->key.parent &&
             other->life.totals.sum_ns > MIN_JOB_RATIO * usual->sum_ns)
             return true;
     return false;

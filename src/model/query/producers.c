@@ -95,35 +95,11 @@ static bool is_woken_by_thread(const struct wait *wait)
     return has_waker(wait) && wait->outcome == OUTCOME_WOKEN;
 }
 
-/* Whether the task does more than wait, as a step such as "next job" does not. */
-static bool also_works(const struct process *process, const struct path *task)
-{
-    const struct totals ended = ended_in_life(process, task);
-    return totals_split(&ended).cpu_ns > ended.sum_ns / 50;
-}
-
-/* Whether it is the first step of a round that goes on with others, as "next request" is. */
-static bool begins_round(const struct thread *thread, const struct path *task)
-{
-    bool has_later = false;
-    MAP_EACH (const struct path_stats, other, &thread->tasks) {
-        if (other->path->key.parent == task->key.parent && other->path->serial < task->serial)
-            return false;
-        has_later |= other->path->key.parent == task->key.parent && other->path != task;
-    }
-    return has_later;
-}
-
-/* The ends of a socket pair look alike, but only a caller marks its wait as part of a job. */
+/* The two ends of a socket pair look alike, so only the marks tell which one calls. */
 static bool calls_through_socket(const struct wait_place *place, const struct wait *wait)
 {
-    const struct path *const task = place->time->task;
-    if (!task || wait->type != WAIT_ON_PIPE || !wait->object ||
-        strcmp(wait->object, WAIT_OBJECT_SOCKET) != 0)
-        return false;
-    return also_works(place->owner->process, task) ||
-           (ended_in_life(place->owner->process, task->key.parent).count &&
-            !begins_round(place->owner->thread, task));
+    return wait->type == WAIT_ON_PIPE && wait->object &&
+           strcmp(wait->object, WAIT_OBJECT_SOCKET) == 0 && is_marked_as_job(place);
 }
 
 /* If the thread waits for its work elsewhere, a task that both works and waits makes calls. */
@@ -155,6 +131,29 @@ static bool is_pausing_client(const struct wait_place *place, const struct threa
     const struct path *const task = place->time->task;
     return waker->may_be_driver && task && !task->key.parent &&
            !also_works(place->owner->process, task) && waker->sleep_ns > busy_ns(waker) / 2;
+}
+
+/* How often the thread's largest task has ended, or the task around it that does so least. */
+static uint64_t count_rounds(const struct thread_time *thread)
+{
+    const struct task_time *largest = NULL;
+    MAP_EACH (const struct task_time, time, &thread->tasks)
+        largest = time->task && (!largest || time->all_ns > largest->all_ns) ? time : largest;
+    uint64_t rounds = 0;
+    for (const struct path *task = largest ? largest->task : NULL; task; task = task->key.parent)
+        rounds = ended_in_life(thread->process, task).count > 1
+                     ? ended_in_life(thread->process, task).count
+                     : rounds;
+    return rounds;
+}
+
+/* A busy thread that hands a nearly idle one a job only now and then is not working on those. */
+static bool is_seldom_fed(const struct thread_time *owner, const struct thread_time *waker)
+{
+    if (thread_is_main(owner->process, owner->thread) || !thread_hardly_works(owner))
+        return false;
+    const uint64_t rounds = count_rounds(owner);
+    return rounds && rounds < count_rounds(waker) / 3;
 }
 
 /* A waker that rests at other times holds the task up all the same, as a future's worker does. */
@@ -208,7 +207,10 @@ static const struct thread_time *find_producer(const struct wait_place *place,
         }
     }
     const bool is_fed = fed_ns > ended_ns / 5 * 3 && ended_ns > all_ns / 8;
-    return is_fed && makes_progress(place->owner) ? producer : NULL;
+    return is_fed && producer && makes_progress(place->owner) &&
+                   !is_seldom_fed(place->owner, producer)
+               ? producer
+               : NULL;
 }
 
 static void set_answers(struct thread_time *owner, struct task_time *time, wait_filter *selects)

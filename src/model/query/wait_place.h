@@ -23,3 +23,12 @@ static inline bool recurs(const struct wait_place *place, const struct wait *wai
            (wait->outcome == OUTCOME_UNKNOWN &&
             ended_in_life(place->owner->process, place->time->task).count > 1);
 }
+
+/* Whether the task does more than wait, as a step such as "next job" does not. */
+bool also_works(const struct process *process, const struct path *task);
+
+/* Whether it is the first step of a round that goes on with others, as "next request" is. */
+bool begins_round(const struct thread *thread, const struct path *task);
+
+/* Whether the wait is in a task that also works, or in one of the later steps of another. */
+bool is_marked_as_job(const struct wait_place *place);

@@ -27,7 +27,7 @@ static bool is_part_of_work(const struct wait_place *place)
 static bool is_request_source(const struct wait *wait)
 {
     return !wait->is_output && (wait->type == WAIT_ON_CLIENT || wait->type == WAIT_ON_LISTENER ||
-                                wait->type == WAIT_ON_EVENTS);
+                                wait->type == WAIT_ON_EVENTS || wait->type == WAIT_ON_FIFO);
 }
 
 static bool is_for_queue(const struct wait *wait)
@@ -166,11 +166,11 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
     if (sleeps_until_deadline(seen->stack) || fills_period(place))
         return false;
     const struct totals ended = ended_in_life(place->owner->process, time->task);
-    const bool also_works =
+    const bool computes_too =
         totals_split(&ended).cpu_ns > ended.sum_ns / 20 && time->working_ns > time->all_ns / 50;
     const bool is_pause = !time->holds_lock && time->task && !time->task->key.link &&
                           is_called_by_thread_start(seen->stack);
-    return (is_part_of_work(place) && !is_pause) || also_works ||
+    return (is_part_of_work(place) && !is_pause) || computes_too ||
            (!may_poll && sleeps_often_in_each_instance(place, &seen->wait));
 }
 
@@ -202,6 +202,8 @@ static bool is_for_answer(const struct wait_place *place, const struct observed_
         return true;
     if (wait->type == WAIT_ON_CONDITION)
         return place->time->takes_marked_lock;
+    if (wait->type == WAIT_ON_FIFO)
+        return recurs(place, wait) && is_marked_as_job(place);
     if (wait->type == WAIT_ON_PEER)
         return recurs(place, wait) ||
                (wait->outcome != OUTCOME_TIMED_OUT && is_part_of_work(place));

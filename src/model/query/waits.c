@@ -250,6 +250,15 @@ enum wait_purpose thread_wait_purpose(const struct thread_time *thread, const st
     return PURPOSE_UNCLEAR;
 }
 
+bool thread_hardly_works(const struct thread_time *thread)
+{
+    uint64_t ns =
+        thread_waits_ns(thread, wait_is_for_handoff) + thread_waits_ns(thread, wait_is_for_lock);
+    MAP_EACH (const struct task_time, time, &thread->tasks)
+        ns += time->ready_ns + time->unseen_ns;
+    return ns > thread->all_ns / 15 * 14;
+}
+
 uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose)
 {
     uint64_t ns = 0;

@@ -96,6 +96,9 @@ uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purp
 typedef bool wait_filter(const struct wait *wait);
 uint64_t thread_waits_ns(const struct thread_time *thread, wait_filter *passes);
 
+/* Whether nearly all of its time is in waits for other threads. */
+bool thread_hardly_works(const struct thread_time *thread);
+
 /* Sets each wait's `purpose`, and all that follows from those. Defined in wait_purpose.c. */
 void wait_survey_classify(struct wait_survey *survey);
 

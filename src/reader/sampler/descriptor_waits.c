@@ -97,15 +97,17 @@ static struct wait on_socket(const struct sampled_process *process, const char *
                                                                      : types[facts.role]};
 }
 
-/* Input from a terminal, a device or a FIFO is new work, so it does not count as file I/O. */
+/* Input from a terminal or a device is new work, so it does not count as file I/O. */
 static struct wait on_path(const struct sampled_process *process, const char *link,
                            const char *path, bool is_output)
 {
     struct statx status = {0};
     statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &status);
-    const bool is_stream = S_ISCHR(status.stx_mode) || S_ISFIFO(status.stx_mode);
+    const enum wait_type input_type = S_ISCHR(status.stx_mode)    ? WAIT_ON_EVENTS
+                                      : S_ISFIFO(status.stx_mode) ? WAIT_ON_FIFO
+                                                                  : WAIT_ON_FILE;
     return (struct wait){intern(process, path),
-                         .type = is_stream && !is_output ? WAIT_ON_EVENTS : WAIT_ON_FILE};
+                         .type = (uint16_t)(is_output ? WAIT_ON_FILE : input_type)};
 }
 
 struct wait wait_on_descriptor(struct sampled_process *process, int fd, bool is_output)
@@ -143,7 +145,8 @@ static int rank_in_set(const struct wait *wait)
         return 3;
     if (wait->type == WAIT_ON_PEER || wait->type == WAIT_ON_CLIENT)
         return 2;
-    return wait->detail || (wait->type == WAIT_ON_EVENTS && wait->object);
+    return wait->detail || wait->type == WAIT_ON_FIFO ||
+           (wait->type == WAIT_ON_EVENTS && wait->object);
 }
 
 static struct wait on_set(struct sampled_process *process, const struct pollfd *set, size_t count)

@@ -232,3 +232,15 @@ Test(handoff, one_that_only_waits_there_serves_a_client)
     waits_on_socket("next request", 0);
     cr_assert_str_empty(verdict());
 }
+
+Test(handoff, a_pool_that_a_busy_thread_seldom_feeds_gives_none)
+{
+    const int32_t tid = busy_thread("main", "work");
+    ended("work", 300);
+    for (int i = 0; i < 3; i++) {
+        on_thread(text("worker-%d", i));
+        waited("next job", "run;take", 990, WAIT_ON_CONDITION, .id = tid, .outcome = OUTCOME_WOKEN);
+        ended("next job", 5);
+    }
+    cr_assert_str_empty(verdict());
+}

@@ -1,4 +1,4 @@
-#include "unit/model/findings/scene.h"
+#include "unit/model/findings/played.h"
 
 SCENE_SUITE(hot_code);
 
@@ -195,5 +195,22 @@ Test(hot_code, the_only_function_of_a_lightly_loaded_task_gives_none)
 {
     ran("handle", "main;handle_request", 800);
     scene_moment(10);
+    cr_assert_str_empty(verdict());
+}
+
+/* The samples are 9.97 ms apart, so they need more than three seconds to pass through the task. */
+Test(hot_code, a_task_that_keeps_step_with_the_samples_gives_none)
+{
+    for (int i = 0; i < 150; i++)
+        PLAY("work", NULL, {"main;a", .ms = 2}, {"main;b", .ms = 2}, {"main;c", .ms = 2},
+             {"main;d", .ms = 2}, {"main;e", .ms = 2});
+    cr_assert_str_empty(verdict());
+}
+
+Test(hot_code, without_stacks_the_only_task_that_works_gives_none)
+{
+    measured("job", 100, SCENE_RUNNING, 900);
+    measured("wait for job", 100, SCENE_BLOCKED, 900);
+    measured("timer", 10, SCENE_BLOCKED, 900);
     cr_assert_str_empty(verdict());
 }

@@ -329,3 +329,15 @@ Test(wait_rules, one_that_makes_its_frame_longer_is)
     frames_of(13, 17, 20);
     assert_has(verdict(), "sleep: present sleeps");
 }
+
+Test(wait_rules, a_fifo_is_a_file_within_a_job_and_otherwise_brings_work)
+{
+    waited("next command", "main;read" LIBC, 900, WAIT_ON_FIFO, .object = "/run/control",
+           .outcome = OUTCOME_WOKEN);
+    on_thread("loader");
+    waited("load", "run;read" LIBC, 900, WAIT_ON_FIFO, .object = "/data/input",
+           .outcome = OUTCOME_WOKEN);
+    measured("load", 30, SCENE_RUNNING, 100);
+    cr_assert_str_eq(verdict(),
+                     "file: load waits 90% of its time in read on /data/input, under run\n");
+}
