@@ -76,7 +76,7 @@ static void sample(struct live *live)
 {
     struct sampling_budget *const budget = &live->budget;
     const unsigned hz = budget->hz;
-    const int64_t before_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    const int64_t before_ns = hz ? clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) : 0;
     sampler_wake(live->watcher.sampler);
     if (sampler_due_ns(live->watcher.sampler) <= timebase_now())
         watcher_sample(&live->watcher);

@@ -18,6 +18,8 @@ enum {
     MAX_TICKS_BETWEEN_LISTS = 16,
     /* A thread usually gets its name just after it starts, and may end before the next update. */
     NAMING_TICKS = 3,
+    /* The CPU time of an unmarked thread that has ended may lack its last part: one in so many. */
+    CPU_TIME_DIVISOR = 100,
 };
 
 static void close_ring(struct sampled_thread *thread)
@@ -274,7 +276,9 @@ static void update_row(const struct sampled_thread *thread)
     else if (sampler->now_ns - thread->started_ns < NAMING_TICKS * sampler->period_ns ||
              process->unmarked.has_old_argv)
         thread_row_read(&process->rows, thread->row);
-    else if (thread->tracker.state != RUN_BLOCKED)
+    else if (thread->tracker.state != RUN_BLOCKED &&
+             sampler->now_ns - thread->row->times_read_ns >
+                 thread->row->state.cpu_ns / CPU_TIME_DIVISOR)
         thread_row_read_times(&process->rows, thread->row);
 }
 

@@ -45,6 +45,7 @@ void thread_row_read_times(const struct thread_table *table, struct thread_row *
     row->state.cpu_ns = (int64_t)amount_subtract(now.cpu_ns, row->start.cpu_ns);
     row->state.ready_ns = amount_subtract(now.ready_ns, row->start.ready_ns);
     row->state.knows_ready = true;
+    row->times_read_ns = timebase_now();
 }
 
 void thread_row_read(const struct thread_table *table, struct thread_row *row)

@@ -18,6 +18,7 @@ struct thread_row {
     struct thread_state state; /* as /proc last gave it; its id is zero until its first update */
     struct schedstat start;    /* the kernel's counts at `state.begin_ns` */
     struct schedstat unmarked; /* how far they grew from then until its first ITT call */
+    int64_t times_read_ns;     /* when its CPU time was last read */
     bool was_unmarked; /* it was sampled before that call, so its life counts from earlier */
     bool is_ignored;   /* it called __itt_thread_ignore */
     bool is_named;     /* it called __itt_thread_set_name */
