@@ -37,5 +37,5 @@ static void claim_child(const struct profile *profile, const struct rule_subject
 void find_child(const struct profile *profile)
 {
     static const struct wait_rule rule = {is_on_child, program_of, claim_child};
-    wait_rule_apply_to_all(&rule, profile);
+    wait_rule_apply(&rule, profile);
 }

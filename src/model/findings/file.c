@@ -41,5 +41,5 @@ static void claim_file(const struct profile *profile, const struct rule_subject 
 void find_file(const struct profile *profile)
 {
     static const struct wait_rule rule = {is_on_file, wait_object_as_cause, claim_file};
-    wait_rule_apply_to_all(&rule, profile);
+    wait_rule_apply(&rule, profile);
 }

@@ -239,10 +239,9 @@ static void judge_tasks(const struct profile *profile, const struct rule_subject
 void find_handoff(const struct profile *profile)
 {
     static const struct wait_rule rule = {is_fed, bottleneck_subject, claim_handoff};
-    VEC_EACH (subject, &profile->subjects) {
-        if (profile->has_stacks)
-            wait_rule_apply(&rule, profile, subject);
-        else
+    if (profile->has_stacks)
+        wait_rule_apply(&rule, profile);
+    else
+        VEC_EACH (subject, &profile->subjects)
             judge_tasks(profile, subject);
-    }
 }

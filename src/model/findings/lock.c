@@ -6,10 +6,11 @@
 
 #define ADVICE "Hold the lock for less time: move slow work out from under it, or split it."
 
+/* A marked lock is often a mutex too. Its figures are exact, so its samples are left out. */
 static bool is_for_lock(const struct task_time *time, const struct observed_wait *seen)
 {
-    (void)time;
-    return seen->wait.type == WAIT_ON_MUTEX || seen->wait.type == WAIT_ON_RWLOCK;
+    return !time->takes_marked_lock &&
+           (seen->wait.type == WAIT_ON_MUTEX || seen->wait.type == WAIT_ON_RWLOCK);
 }
 
 /* The largest row of the holder's task, or else its pool. Null if that had no time. */
@@ -93,16 +94,16 @@ static const struct thread *only_thread(const struct rule_subject *subject)
     return has_one ? subject->times.items[0]->owner->thread : NULL;
 }
 
-/* Returns whether it made a claim. A marked wait with no holder may be a runtime's idle worker. */
-static bool claim_marked(const struct profile *profile, const struct lock *lock,
+/* A marked wait with no holder may be a runtime's idle worker. */
+static void claim_marked(const struct profile *profile, const struct lock *lock,
                          const struct lock_user *waiter)
 {
     const struct rule_subject *const subject =
         waiter->task ? profile_task(profile, waiter->task) : NULL;
     if (!subject || !lock->holders.count || lock_type_is_barrier(lock->type) ||
         (double)waiter->ns < MIN_SHARE * (double)subject->total_ns ||
-        !is_worth_telling(profile, waiter->ns))
-        return false;
+        waiter->ns < lock->wait_ns / 100 || !is_worth_telling(profile, lock->wait_ns))
+        return;
     const struct lock_user *const holder = &lock->holders.items[0];
     const bool is_named = holder->task && holder->ns > lock->hold_ns / 2;
     struct claim *const claim =
@@ -121,7 +122,6 @@ static bool claim_marked(const struct profile *profile, const struct lock *lock,
         else
             xappendf(&claim->finding.message, ", which %s holds", holder->task->title);
     }
-    return true;
 }
 
 static bool is_spinning(const struct stack_sample *sample, const void *context)
@@ -139,6 +139,9 @@ static uint64_t spinning_ns(const struct sampled_stack *stack, const void *conte
 
 static void judge_spinning(const struct profile *profile, const struct rule_subject *subject)
 {
+    VEC_EACH (time, &subject->times)
+        if ((*time)->takes_marked_lock)
+            return;
     hot_spots spots = hot_spots_find(subject, 1, spinning_ns, NULL);
     const struct hot_spot *const spot = spots.items;
     if (spots.count && spot->function && spot->samples.sum_ns > subject->sampled.sum_ns / 5 &&
@@ -157,19 +160,12 @@ static void judge_spinning(const struct profile *profile, const struct rule_subj
 void find_lock(const struct profile *profile)
 {
     static const struct wait_rule rule = {is_for_lock, holder_of, claim_sampled};
-    /* A marked lock is often a mutex too. Its figures are exact, so its samples are left out. */
-    struct map explained = {0};
     lock_list locks = locks_in_scope(profile->window, &profile->scope);
     VEC_EACH (lock, &locks)
         VEC_EACH (waiter, &lock->waiters)
-            if (claim_marked(profile, lock, waiter))
-                MAP_GET(bool, &explained, waiter->task);
-    VEC_EACH (subject, &profile->subjects) {
-        if (subject->row && MAP_FIND(bool, &explained, subject->row->path))
-            continue;
-        wait_rule_apply(&rule, profile, subject);
-        judge_spinning(profile, subject);
-    }
+            claim_marked(profile, lock, waiter);
     locks_free(&locks);
-    map_free(&explained);
+    wait_rule_apply(&rule, profile);
+    VEC_EACH (subject, &profile->subjects)
+        judge_spinning(profile, subject);
 }

@@ -24,5 +24,5 @@ static void claim_peer(const struct profile *profile, const struct rule_subject 
 void find_network(const struct profile *profile)
 {
     static const struct wait_rule rule = {is_on_network, wait_object_as_cause, claim_peer};
-    wait_rule_apply_to_all(&rule, profile);
+    wait_rule_apply(&rule, profile);
 }

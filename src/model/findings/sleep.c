@@ -49,5 +49,5 @@ static void claim_sleep(const struct profile *profile, const struct rule_subject
 void find_sleep(const struct profile *profile)
 {
     static const struct wait_rule rule = {is_sleep, sleeper_name, claim_sleep};
-    wait_rule_apply_to_all(&rule, profile);
+    wait_rule_apply(&rule, profile);
 }

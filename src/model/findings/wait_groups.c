@@ -77,27 +77,60 @@ static bool judge(const struct profile *profile, const struct rule_subject *subj
     return samples_are_significant(profile, subject, &samples);
 }
 
-void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile,
-                     const struct rule_subject *subject)
+/* A subject's waits for a cause that are a large enough share of it, but too few by themselves. */
+struct minor_wait {
+    const struct rule_subject *subject;
+    struct wait_group group;
+};
+
+/* One cause may hold up many tasks, each only a little. */
+struct shared_cause {
+    uint64_t count, ns;
+    VEC(struct minor_wait) minor;
+};
+
+static void apply_to_subject(const struct wait_rule *rule, const struct profile *profile,
+                             const struct rule_subject *subject, struct map *causes)
 {
     struct wait_groups groups = sum_waits(rule, profile, subject);
-    bool has_claimed = false;
+    bool has_cause = false;
     VEC_EACH (group, &groups.by_cause) {
         /* A cause must stand out among these waits, as one file of a thousand does not. */
-        if (group->sampled_ns > groups.all.sampled_ns / 5 * 2 && judge(profile, subject, group)) {
+        if (group->sampled_ns <= groups.all.sampled_ns / 5 * 2)
+            continue;
+        const bool is_significant = judge(profile, subject, group);
+        const bool is_minor = !is_significant && group->main->stack && !subject->is_idle &&
+                              !profile->has_biased_stacks &&
+                              (double)group->ns >= 2 * MIN_SHARE * (double)subject->total_ns;
+        if (!is_significant && !is_minor)
+            continue;
+        struct shared_cause *const cause = MAP_GET(struct shared_cause, causes, group->cause);
+        cause->count += group->count;
+        cause->ns = amount_add(cause->ns, group->ns);
+        if (is_minor)
+            vec_push(&cause->minor, (struct minor_wait){subject, *group});
+        else
             rule->claim(profile, subject, group);
-            has_claimed = true;
-        }
+        has_cause |= is_significant;
     }
-    if (!has_claimed && groups.all.main && judge(profile, subject, &groups.all))
+    if (!has_cause && groups.all.main && judge(profile, subject, &groups.all))
         rule->claim(profile, subject, &groups.all);
     vec_free(&groups.by_cause);
 }
 
-void wait_rule_apply_to_all(const struct wait_rule *rule, const struct profile *profile)
+void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile)
 {
+    enum { MIN_SAMPLES = 20 };
+    struct map causes = {0};
     VEC_EACH (subject, &profile->subjects)
-        wait_rule_apply(rule, profile, subject);
+        apply_to_subject(rule, profile, subject, &causes);
+    MAP_EACH (struct shared_cause, cause, &causes) {
+        if (cause->count >= MIN_SAMPLES && is_worth_telling(profile, cause->ns))
+            VEC_EACH (each, &cause->minor)
+                rule->claim(profile, each->subject, &each->group);
+        vec_free(&cause->minor);
+    }
+    map_free(&causes);
 }
 
 const void *wait_object_as_cause(const struct profile *profile, const struct task_time *time,

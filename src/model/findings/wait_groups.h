@@ -28,10 +28,7 @@ struct wait_rule {
                   const struct wait_group *group);
 };
 
-void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile,
-                     const struct rule_subject *subject);
-/* The same for every subject. */
-void wait_rule_apply_to_all(const struct wait_rule *rule, const struct profile *profile);
+void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile);
 
 /* A `cause_of` that gives the wait's object. */
 const void *wait_object_as_cause(const struct profile *profile, const struct task_time *time,

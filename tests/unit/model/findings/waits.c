@@ -341,3 +341,11 @@ Test(wait_rules, a_fifo_is_a_file_within_a_job_and_otherwise_brings_work)
     cr_assert_str_eq(verdict(),
                      "file: load waits 90% of its time in read on /data/input, under run\n");
 }
+
+Test(wait_rules, a_lock_that_holds_up_many_tasks_a_little_each_is_one_finding)
+{
+    for (int i = 0; i < 12; i++)
+        waited(text("command %d", i), "main;get", 50, WAIT_ON_MUTEX, .object = "janitor",
+               .detail = "flush");
+    assert_has(verdict(), "for a mutex that janitor holds in flush (and 11 more like it)\n");
+}
