@@ -41,9 +41,13 @@ Test(waits, a_thread_that_spins_for_a_lock_is_not_called_hot_code)
 
 Test(waits, a_reader_that_keeps_a_writer_out_is_found_by_when_it_runs)
 {
-    assert_cause(judged("--stacks", "waits long_reader"),
-                 "lock: update waits * for a read-write lock, while exporter is in export*",
-                 "hot_code: export *");
+    json_t *const document = judged("--stacks", "waits long_reader");
+    json_t *const finding =
+        assert_cause(document, "lock: update waits * for a read-write lock*", "hot_code: export *");
+    /* A reader that is preempted as it unlocks is in its task at other times too. */
+    json_t *const reader = row(document, "export");
+    if (number(reader, "ready_ns") < number(reader, "total_ns") / 20)
+        assert_has(string(finding, "message"), ", while exporter is in export");
 }
 
 Test(waits, a_consumer_is_not_idle_while_its_producer_is_always_busy)

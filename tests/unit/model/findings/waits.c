@@ -1,5 +1,6 @@
 /* The rules lock, file, network, child, sleep and starved. */
 #include "model/rules/warnings.h"
+#include "unit/model/findings/played.h"
 #include "unit/model/findings/waited.h"
 
 SCENE_SUITE(wait_rules);
@@ -348,4 +349,24 @@ Test(wait_rules, a_lock_that_holds_up_many_tasks_a_little_each_is_one_finding)
         waited(text("command %d", i), "main;get", 50, WAIT_ON_MUTEX, .object = "janitor",
                .detail = "flush");
     assert_has(verdict(), "for a mutex that janitor holds in flush (and 11 more like it)\n");
+}
+
+static void wait_for_readers(const char *at_other_times)
+{
+    for (int i = 0; i < 30; i++)
+        PLAY("update", NULL,
+             {"main;store", 70, SAMPLE_BLOCKED, {.type = WAIT_ON_RWLOCK}, "helper;scan"},
+             {"main;apply", 30, .meanwhile = at_other_times});
+}
+
+Test(wait_rules, a_thread_that_runs_just_during_the_waits_for_a_lock_is_named)
+{
+    wait_for_readers(NULL);
+    assert_has(verdict(), "for a read-write lock, while helper runs");
+}
+
+Test(wait_rules, one_that_always_runs_is_not)
+{
+    wait_for_readers("helper;scan");
+    assert_has(verdict(), "in store for a read-write lock\n");
 }
