@@ -38,8 +38,8 @@ Test(runtimes, a_wait_for_a_lock_shows_in_its_threads_lane)
     expect("compact table");
     after("L", "^>orders table .* (query|compact table) +(query|compact table)");
     /* A wait that is listed may still go on, and has a span only once it has ended. */
-    press("5 / o r d e r s Space t Enter");
-    WAIT_UNTIL((press("n"), screen_has("^─ orders table ")));
+    press("5");
+    WAIT_UNTIL((press("End / o r d e r s Space t Enter"), screen_has("^─ orders table ")));
     expect("^─ orders table .*\n.*(worker-[0-9]|janitor) waited .* for this lock");
     pane_quit();
 }
